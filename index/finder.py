@@ -1,0 +1,106 @@
+"""Turns searches of a library into results that show their evidence."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from nscl_nl.batch import Batch
+from nscl_nl.concepts.file import ConceptFile
+from nscl_nl.concepts.nouns import within_counting
+from nscl_nl.concepts.taught import Taught, region_at
+from nscl_nl.executor import Execution
+from nscl_nl.explanation import Box, Explanation, Found, Step
+from nscl_nl.index.derived import CHUNK, UNLISTED, Derived, nearest
+from nscl_nl.index.results import MATCH, Hit, Results
+from nscl_nl.index.search import OPEN_CANDIDATES, Search
+from nscl_nl.index.store import Scope, Store
+from nscl_nl.parsers import program as p
+from nscl_nl.parsers.errors import UserError
+from nscl_nl.parsers.readings import Reading
+from nscl_nl.parsers.wording import in_words
+from nscl_nl.scene import Scene
+
+SAMPLE = 1000
+
+
+class Finder:
+    def __init__(self, store: Store, concepts: ConceptFile) -> None:
+        self.store, self.model = store, concepts.model
+        self.derived = Derived(store, concepts)
+
+    def _concepts(self) -> Taught:
+        return Taught(self.model.for_search, self.store.words())
+
+    def _check(self, top: int | None, scope: Scope) -> None:
+        if top is not None and top < 1:
+            raise UserError(f"The number of results must be at least 1, not {top}")
+        if not self.store.has_photos():
+            raise UserError(f"The library {self.store.path.parent} has no photos; add some with: nscl index FOLDER")
+        if scope.folder and not self.store.count_files(Path(scope.folder)):
+            raise UserError(f"The library has no photos in {scope.folder}")
+
+    def _batches(self, ids: list[int]) -> Iterator[tuple[list[int], Batch]]:
+        for start in range(0, len(ids), CHUNK):
+            found, batch = self.derived.batch(ids[start : start + CHUNK])
+            if batch:
+                yield found, batch
+
+    @torch.no_grad()
+    def search(self, reading: Reading, top: int | None, near: bool, scope: Scope) -> Results:
+        self._check(top, scope)
+        concepts = self._concepts()
+        program, notes = within_counting(reading.program, lambda noun: concepts.can_count(noun, self.derived.labels))
+        assert isinstance(program, p.Truth)
+        scores = dict(Search(self.derived, concepts, program, scope, top, near, concepts.look(program)).run())
+        paths, hits = self.store.paths(list(scores), scope.folder), {}
+        for ids, batch in self._batches(list(paths)):
+            run = Execution(concepts, batch)
+            run(program)
+            for at, (photo, scene) in enumerate(zip(ids, batch.scenes, strict=True)):
+                evidence = Explanation(run, at).evidence(program)
+                hits[photo] = Hit(tuple(paths[photo]), scores[photo], scene.size, scene.taken, *evidence)
+        dated = scope.since or scope.until or any(isinstance(node, p.Taken | p.TakenInMonth) for node in program.walk())
+        if dated and (undated := self.store.counts()[1]):
+            notes.append(f"{undated:,} of the library's photos have no capture date, and so lie in no date range.")
+        ranked = tuple(hits[photo] for photo in scores if photo in hits)
+        return Results("", program, in_words(program), ranked, reading.unused, tuple(notes))
+
+    @torch.no_grad()
+    def similar(self, photo: Path, scene: Scene, box: Box | None, top: int, scope: Scope) -> Results:
+        """The score is a cosine about the mean of ordinary photos, so unrelated ones come out near zero."""
+        self._check(top, scope)
+        example, region = Batch([scene], self.derived.labels), region_at(scene, box) if box else 0
+        mean = self.model.space.means[int(region == 0)]
+        vector = torch.nn.functional.normalize(example.vectors(torch.tensor([region]))[0] - mean, dim=0)
+        shards, unlisted = self.derived.update(UNLISTED)
+        allowed = None if scope == Scope() else np.array(self.store.ids_in(scope), np.int64)
+        near = nearest(shards, "vectors", vector[None].numpy(), max(OPEN_CANDIDATES if region else 200, 2 * top), allowed)[0]
+        paths = self.store.paths([*near.tolist(), *(k for k in unlisted if allowed is None or k in allowed)], scope.folder)
+        hits = []
+        for ids, batch in self._batches(list(paths)):
+            rows = (~batch.is_photo if region else batch.is_photo).nonzero()[:, 0]
+            likeness = torch.full((len(batch.boxes),), -1.0).index_put((rows,), torch.cosine_similarity(batch.vectors(rows) - mean, vector))
+            for number, other, score, best in zip(ids, batch.scenes, *batch.pad(likeness.clamp(0, 1), -1).max(1), strict=True):
+                shown = (Found("similar", other.pixels(int(best)), float(score)),) * bool(region)
+                hits.append(Hit(tuple(paths[number]), float(score), other.size, other.taken, shown))
+        reading = f"like {'a part of ' * bool(region)}{photo.name}"
+        return Results(reading, None, reading, tuple(sorted(hits, key=lambda hit: -hit.score)[:top]))
+
+    @torch.no_grad()
+    def steps(self, program: p.Program, scene: Scene) -> tuple[Step, ...]:
+        return Explanation(Execution(self._concepts(), Batch([scene], self.derived.labels))).steps(program)
+
+    def sample(self) -> Batch | None:
+        """Scenes spread evenly through the library."""
+        return self.derived.batch(np.unique(np.linspace(1, self.store.last_id(), SAMPLE).astype(int)).tolist())[1]
+
+    def commonest(self, limit: int) -> list[tuple[str, int]]:
+        nouns, present = self.derived.columns.nouns, self.store.ids_in(Scope())
+        counts = np.zeros(len(nouns), int)
+        for shard in self.derived.update()[0]:
+            scores = shard.scores.reconstruct_n(0, len(shard.ids))[np.isin(shard.ids, present), : len(nouns)]
+            counts += (scores >= math.log(MATCH)).sum(0)
+        return [(nouns[k], int(counts[k])) for k in np.argsort(-counts, kind="stable")[:limit] if counts[k]]

@@ -1,0 +1,57 @@
+"""What the library returns."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nscl_nl.index.indexer import Skipped
+
+if TYPE_CHECKING:
+    from nscl_nl.explanation import Arrow, Found
+    from nscl_nl.parsers.program import Program
+
+# Calling a photo a match from a little under one half gives the best balance of misses and false matches (F1).
+MATCH = 0.4
+
+
+@dataclass(frozen=True)
+class Hit:
+    paths: tuple[Path, ...]  # every copy of the photo
+    score: float
+    size: tuple[int, int]
+    taken: datetime | None
+    objects: tuple["Found", ...] = ()
+    relations: tuple["Arrow", ...] = ()
+
+    @property
+    def path(self) -> Path:
+        return self.paths[0]
+
+    @property
+    def match(self) -> bool:
+        return self.score >= MATCH
+
+
+@dataclass(frozen=True)
+class Results:
+    query: str
+    program: "Program | None"  # none for a search by example
+    reading: str  # the program in plain words
+    hits: tuple[Hit, ...]
+    unused: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Status:
+    path: Path
+    photos: int
+    undated: int
+    deleted: int  # scenes kept for photos that are in no folder now
+    bytes: int
+    folders: dict[Path, int]
+    skipped: list[Skipped]
+    words: list[str]
+    detector: str | None
+    encoder: str | None

@@ -1,0 +1,96 @@
+"""Scenes side by side, as tensors. Regions lie in one flat list, and `pad` lays them out a scene to a row."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nscl_nl.scene import CLASSES_KEPT, Scene
+
+Value = TypeVar("Value")
+
+NEVER = -30.0  # log(0), kept finite so that gradients are
+
+
+class Batch:
+    """B scenes with R regions in all and at most N in any one."""
+
+    def __init__(self, scenes: Sequence[Scene], labels: Sequence[str]) -> None:
+        self.scenes, self.labels = scenes, labels
+        counts = torch.tensor([len(scene.boxes) for scene in scenes])
+        self.first = counts.cumsum(0) - counts  # [B]: each scene's first region, which is the whole photo
+        self.scene_of = torch.repeat_interleave(counts)  # [R]
+        self.position = torch.arange(len(self.scene_of)) - self.first[self.scene_of]  # [R]
+        self.shape = (len(scenes), int(counts.max()))
+        self.boxes = self._joined("boxes").float()  # [R, 4]
+        self.is_photo = self.position == 0
+        self.is_segment = self.position > torch.tensor([scene.detections for scene in scenes])[self.scene_of]
+        self.is_detection = ~(self.is_photo | self.is_segment)
+        self._slots = self.scene_of * self.shape[1] + self.position
+        self._remembered: dict[Hashable, Any] = {}
+
+    def _joined(self, name: str) -> Tensor:
+        return torch.from_numpy(np.concatenate([getattr(scene, name) for scene in self.scenes]))
+
+    def _for_detections(self, name: str, dtype: torch.dtype, fill: int = 0) -> Tensor:
+        values = self._joined(name).to(dtype)
+        return values.new_full((len(self.boxes), values.shape[1]), fill).index_put((self.is_detection,), values)
+
+    def pad(self, values: Tensor, fill: float = NEVER) -> Tensor:
+        """[R, ...] to [B, N, ...]."""
+        empty = values.new_full((self.shape[0] * self.shape[1], *values.shape[1:]), fill)
+        return empty.index_copy(0, self._slots, values).view(*self.shape, *values.shape[1:])
+
+    def best(self, values: Tensor) -> Tensor:
+        """[R] to [R]: for each region, the largest value in its scene."""
+        return self.pad(values).amax(1)[self.scene_of]
+
+    def remember(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """Compute once for this batch: a program often names a concept twice."""
+        if key not in self._remembered:
+            self._remembered[key] = compute()
+        return self._remembered[key]
+
+    @cached_property
+    def class_ids(self) -> Tensor:
+        return self._for_detections("class_ids", torch.long, -1)  # [R, 3]
+
+    @cached_property
+    def class_scores(self) -> Tensor:
+        return self._for_detections("class_scores", torch.float32).view(-1, CLASSES_KEPT)  # [R, 3]
+
+    @cached_property
+    def features(self) -> Tensor:
+        return self._for_detections("features", torch.float32)  # [R, F]
+
+    @cached_property
+    def photo_vectors(self) -> Tensor:
+        return self._joined("photo_vector").view(len(self.scenes), -1).float()  # [B, D]
+
+    @cached_property
+    def _codes(self) -> tuple[Tensor, Tensor, Tensor]:
+        codes = self._joined("codes")
+        centres = self._joined("centre").view(len(self.scenes), -1).float()
+        return torch.cat([codes & 15, codes >> 4], 1), self._joined("scales").float()[:, None], centres
+
+    @cached_property
+    def _residuals(self) -> Tensor:
+        return self._codes[0].float()
+
+    def vectors(self, regions: Tensor) -> Tensor:
+        """[len(regions), D]."""
+        (codes, scales, centres), scenes = self._codes, self.scene_of[regions]
+        decoded = (codes[regions] - 7.5) * scales[regions] + centres[scenes]
+        return torch.where(self.is_photo[regions, None], self.photo_vectors[scenes], decoded)
+
+    def project(self, directions: Tensor, regions: Tensor | None = None) -> Tensor:
+        """[R, K]: each region's vector times `directions` [D, K]; or only for the indices `regions`."""
+        codes, scales, centres = self._codes
+        rows = slice(None) if regions is None else regions
+        residuals = self._residuals if regions is None else codes[regions].float()
+        scenes = self.scene_of[rows]
+        products = (residuals @ directions - 7.5 * directions.sum(0)) * scales[rows] + (centres @ directions)[scenes]
+        return torch.where(self.is_photo[rows, None], (self.photo_vectors @ directions)[scenes], products)

@@ -1,0 +1,1 @@
+"""What words mean in a scene: the probabilities that the executor combines."""

@@ -1,0 +1,109 @@
+"""The evidence that a word fits a region, as columns for the small networks of `grounded`. Nothing here is trained."""
+
+import torch
+from torch import Tensor
+
+from nscl_nl import boxes
+from nscl_nl.batch import Batch
+from nscl_nl.concepts.space import Space, prompt, text_vectors
+from nscl_nl.parsers import lexicon
+from nscl_nl.parsers.tables import word_list
+
+CLASS_CUES, WORD_CUES, MODIFIER_CUES, ACTION_CUES = 16, 15, 19, 8
+BASIC_COLOURS = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white", "gray")
+PEOPLE = ("man", "woman", "boy", "girl")
+SIZES = {"big": 1, "large": 1, "huge": 1, "giant": 1, "small": -1, "little": -1, "tiny": -1}
+
+
+def _log_odds(scores: Tensor) -> Tensor:
+    return torch.logit(scores.clamp(1e-3, 1 - 1e-4)) / 4
+
+
+def _size(region_boxes: Tensor) -> Tensor:
+    return boxes.areas(region_boxes).log() / 3 + 1
+
+
+def class_cues(space: Space, batch: Batch, label: str) -> tuple[Tensor, Tensor]:
+    """The regions that could be of one of the detector's classes, and their cues.
+
+    The whole photo is one of them. It speaks for what the detector missed, and for many faint boxes together.
+    """
+    ids = torch.tensor([k for k, name in enumerate(batch.labels) if name == label])
+    score = (batch.class_scores * torch.isin(batch.class_ids, ids)).sum(1)
+    rows = ((score > 0.01) | batch.is_photo).nonzero()[:, 0]
+    scenes, is_photo, own = batch.scene_of[rows], batch.is_photo[rows], score[rows]
+    text = text_vectors(prompt(label))
+    standard = space.standard(batch.project(text, rows), text, is_photo)[:, 0] / 3
+    scores, box, around = batch.pad(score, 0)[scenes], batch.boxes[rows], batch.pad(batch.boxes, 0)[scenes]
+    stronger = scores * (scores > own[:, None])  # [rows, N]: rivals for being the same thing
+    overlap = boxes.ious(box[:, None], around)
+    rivals = batch.pad(batch.class_scores[:, 0] - score, 0)[scenes]
+    best = torch.where(is_photo, scores.argmax(1), batch.position[rows]) + batch.first[scenes]  # a photo's best box
+    looks = torch.zeros(len(score)).index_put((rows,), standard)
+    columns = (
+        *(is_photo.float(), _log_odds(score[best]), _log_odds(batch.class_scores[best].sum(1)), _size(batch.boxes[best])),
+        *(looks[best], looks[batch.first[scenes]], _log_odds(scores.amax(1)), scores.sum(1).log1p()),
+        *(stronger.sum(1).log1p(), (stronger * overlap).amax(1) * 2, (stronger * overlap).sum(1).log1p()),
+        (stronger * boxes.shares_inside(box[:, None], around)).amax(1),
+        (scores * boxes.shares_inside(around, box[:, None])).sum(1).log1p(),
+        *((rivals * overlap).amax(1), batch.pad(batch.class_scores[:, 0], 0).sum(1)[scenes] / 20),
+        torch.full_like(own, label == "person"),
+    )
+    return rows, torch.stack(columns, 1)
+
+
+def _kinds(batch: Batch) -> tuple[Tensor, ...]:
+    return batch.is_photo.float(), batch.is_segment.float(), _size(batch.boxes), batch.class_scores[:, 0]
+
+
+def word_cues(space: Space, batch: Batch, noun: str) -> Tensor:
+    """[R, WORD_CUES], for a noun that the detector has no class for."""
+    text = text_vectors(prompt(noun))
+    raw = batch.project(text)
+    standard = space.standard(raw, text, batch.is_photo)[:, 0] / 3
+    lead = 20 * (raw[:, 0] - space.word_level(batch)) + 1
+    photo = batch.first[batch.scene_of]
+    own = (20 * raw[:, 0] - 1, standard, lead)
+    best = [batch.best(cue.masked_fill(batch.is_photo, -5)) for cue in own]
+    segments = batch.pad(standard * batch.is_segment, 0).sum(1) / batch.pad(batch.is_segment.float(), 0).sum(1).clamp(min=1)
+    is_place = torch.full_like(lead, lexicon.noun_entry(noun).kind == "place")
+    return torch.stack([*own, *(cue[photo] for cue in own), *best, segments[batch.scene_of], is_place, *_kinds(batch)], 1)
+
+
+def rivals(word: str) -> tuple[str, ...]:
+    """The words that rule `word` out."""
+    if lexicon.is_colour(word.split()[-1]):
+        return tuple(colour for colour in BASIC_COLOURS if colour not in word.replace("grey", "gray").split())
+    if word in word_list("material"):
+        return tuple(other for other in ("wooden", "metal", "plastic", "stone", "fabric") if other[:4] != word[:4])
+    return tuple(other for other in PEOPLE if other != word) if word in PEOPLE else ()
+
+
+def modifier_cues(space: Space, batch: Batch, word: str, noun: str, is_kind: bool = False) -> Tensor:
+    """[R, MODIFIER_CUES]: that a `noun` is `word` ("red"), or with `is_kind` is a `word` ("puppy")."""
+    others = [prompt(other) if is_kind else other for other in rivals(word)]
+    text = text_vectors(prompt(word if is_kind else f"{word} {noun}"), prompt(noun), prompt(word) if is_kind else word, *others)
+    raw = batch.project(text)
+    standard = space.standard(raw, text, batch.is_photo) / 3
+    change = text[:, :1] - text[:, 1:2]
+    own = (
+        40 * (raw[:, 0] - raw[:, 1]),
+        space.standard(raw[:, :1] - raw[:, 1:2], change, batch.is_photo)[:, 0] / 3,
+        *(standard[:, 0], standard[:, 2]),
+        2 * (standard[:, 2] - standard[:, 3:].amax(1)) if others else torch.zeros(len(raw)),
+    )
+    photo = batch.first[batch.scene_of]
+    flags = (is_kind, bool(others), lexicon.is_participle(word.split()[-1]))
+    constants = (torch.full((len(raw),), float(flag)) for flag in flags)
+    sized = SIZES.get(word, 0) * _size(batch.boxes)
+    return torch.stack([*own, *(cue[photo] for cue in own), standard[:, 1], sized, *constants, *_kinds(batch)], 1)
+
+
+def action_cues(space: Space, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor) -> Tensor:
+    """[pairs, ACTION_CUES]: how much the two regions and the photo look like the verb is happening."""
+    subject, relation, other = (word or "thing" for word in words)
+    text = text_vectors(f"a {subject} {relation} a {other}", f"a {subject} and a {other}", relation)
+    text = torch.stack([text[:, 0] - text[:, 1], text[:, 2]], 1)
+    standard = space.standard(batch.project(text), text, batch.is_photo) / 3
+    segment = batch.is_segment.float()[:, None]
+    return torch.cat([standard[first], standard[second], standard[batch.first[batch.scene_of[first]]], segment[first], segment[second]], 1)

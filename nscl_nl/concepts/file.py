@@ -1,0 +1,68 @@
+"""Concept files: safetensors, with a header that says how to rebuild the model and which scenes it reads."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from safetensors import SafetensorError, safe_open
+
+from nscl_nl.parsers.errors import UserError
+from nscl_nl.perception.cache import write_whole
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from nscl_nl.concepts.model import Model
+
+SHIPPED = Path(__file__).parent / "data" / "default.safetensors"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Header:
+    recipe: str  # "default" or "glove"
+    detector: str | None = None  # set when the concepts read one detector's own features
+    verbs: list[str] = field(default_factory=list)  # with a layout of their own
+    nouns: list[str] = field(default_factory=list)  # scored for every photo in the derived index
+    triples: list[list[str]] = field(default_factory=list)  # likewise
+    format: int = FORMAT
+
+
+class ConceptFile:
+    """Reading the header imports no torch; `model` does."""
+
+    def __init__(self, path: Path | str | None = None) -> None:
+        self.path = Path(path or SHIPPED)
+        try:
+            with safe_open(self.path, "numpy") as file:
+                fields: dict[str, Any] = json.loads(file.metadata()["nscl"])
+            newer = fields["format"] > FORMAT
+        except (OSError, SafetensorError, KeyError, TypeError, ValueError):
+            cause = "is not a concept file; `nscl train` makes one" if self.path.exists() else "does not exist"
+            raise UserError(f"{self.path} {cause}") from None
+        if newer:
+            raise UserError(f"{self.path} was made by a newer nscl-nl; upgrade to use it")
+        self.header = Header(**fields)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.path.read_bytes()).hexdigest()[:16]
+
+    @cached_property
+    def model(self) -> "Model":
+        from safetensors.torch import load_file
+
+        from nscl_nl.concepts.model import build
+
+        return build(self.header, load_file(self.path)).requires_grad_(False)
+
+
+def save_concepts(path: Path, header: Header, weights: dict[str, "Tensor"]) -> None:
+    from safetensors.torch import save
+
+    # Half precision is plenty for the large tables, and halves the file.
+    packed = {name: (w.half() if w.is_floating_point() and w.numel() > 10_000 else w).contiguous() for name, w in weights.items()}
+    write_whole(path, save(packed, {"nscl": json.dumps(asdict(header))}))

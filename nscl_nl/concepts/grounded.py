@@ -1,0 +1,180 @@
+"""The default concepts: any word, from the detector's classes and SigLIP 2's text vectors, calibrated by training."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import logsigmoid, softplus
+
+from nscl_nl import boxes
+from nscl_nl.batch import NEVER, Batch
+from nscl_nl.concepts import cues, geometry
+from nscl_nl.concepts.nouns import detector_link
+from nscl_nl.concepts.space import Space, prompt, text_vectors
+from nscl_nl.logspace import log_not, log_of, logit
+from nscl_nl.parsers import lexicon
+from nscl_nl.parsers import program as p
+from nscl_nl.parsers.tables import meanings
+from nscl_nl.perception.encoder import text_encoder
+
+RELATION_WIDTH = 24
+SUREST_RELATION = 5.0  # as a logit, so that boxes alone never outweigh everything that is learned
+VALUES = {  # what "the same ..." compares
+    "colour": cues.BASIC_COLOURS,
+    "material": ("wood", "metal", "plastic", "glass", "fabric", "stone", "paper", "ceramic", "leather"),
+    "shape": ("round", "square", "rectangular", "triangular", "cylindrical"),
+}
+
+
+def network(inputs: int, outputs: int = 1, width: int = 32) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, width), nn.GELU(), nn.Linear(width, width), nn.GELU(), nn.Linear(width, outputs))
+
+
+def split_relation(relation: str) -> tuple[str, str]:
+    """The verb's base form and the preposition: "sitting on top of" gives "sit" and "on"."""
+    known = {**{name: name for name in (*geometry.EXACT, *geometry.STARTS)}, **meanings("prepositions")}
+    words = [word for word in relation.lower().split() if word not in ("the", "a")]
+    at = next(k for k in range(len(words) + 1) if " ".join(words[k:]) in known)
+    verb = " ".join(words[:at])
+    return lexicon.verb_base(verb) or verb, known[" ".join(words[at:])]
+
+
+def is_plain(truth: p.Node, labels: Sequence[str]) -> bool:
+    """Whether the detector's classes and their boxes decide a truth, with no need for the look of the photo."""
+    for node in truth.walk():
+        if isinstance(node, p.Photo) or (isinstance(node, p.Filter) and detector_link(node.concept, labels)[0] != "same"):
+            return False
+        if isinstance(node, p.Filter) and node.objects != p.Scene():  # "orange" in "an orange cat"
+            return False
+        if isinstance(node, p.Related) and not (isinstance(node.relation, str) and not split_relation(node.relation)[0]):
+            return False
+    return True
+
+
+def shape_of(truth: p.Node) -> Tensor:
+    """What the weighing in `Depicts` depends on: how much the truth asks for, and whether it counts."""
+    nodes = set(truth.walk())
+    size = math.log(max(2, sum(isinstance(node, p.Filter | p.Related | p.Photo) for node in nodes)) / 2)
+    has = [any(isinstance(node, kind) for node in nodes) for kind in (p.Tally, p.Related)]
+    return torch.tensor([1, size, *has], dtype=torch.float32)
+
+
+class Grounded(nn.Module):
+    def __init__(self, verbs: Sequence[str]) -> None:
+        super().__init__()
+        self.verbs = {verb: k for k, verb in enumerate(verbs, 2)}  # 0 is no verb, and 1 any other verb
+        self.space = Space()
+        self.classes, self.words, self.modifiers = map(network, (cues.CLASS_CUES, cues.WORD_CUES, cues.MODIFIER_CUES))
+        self.layouts = network(geometry.FEATURES + 3, RELATION_WIDTH)
+        self.preposition_vectors = nn.Parameter(torch.zeros(len(geometry.STARTS), RELATION_WIDTH))
+        self.verb_vectors = nn.Parameter(torch.zeros(len(verbs) + 2, RELATION_WIDTH))
+        self.actions = nn.Parameter(torch.zeros(cues.ACTION_CUES))
+        self.gist = nn.Parameter(torch.tensor([0.5, 0.0]))  # the weights of the photo's and the phrase's own level
+        self.alone = nn.Parameter(torch.tensor([1.0, 0.0]))  # slope and bias of a phrase matched whole
+        self.weighing = nn.Parameter(torch.zeros(4, 4))  # from `shape_of` to the weights in `weigh`
+
+    def prepare(self, nouns: Sequence[str]) -> None:
+        """Keep the commonest text vectors on disk, so that most searches never load the text tower."""
+        text_encoder().keep([*map(prompt, (*nouns, *cues.PEOPLE)), *cues.BASIC_COLOURS])
+
+    def can_count(self, noun: str, labels: Sequence[str]) -> bool:
+        link, classes = detector_link(noun, labels)
+        # Stop signs are too few of all signs for their number to say much.
+        return link in ("same", "narrower") or len(classes) > 1 or any(name == f"dining {noun}" for name in classes)
+
+    def detected(self, batch: Batch, label: str) -> Tensor:
+        def compute() -> Tensor:
+            rows, columns = cues.class_cues(self.space, batch, label)
+            return torch.full((len(batch.boxes),), NEVER).index_put((rows,), logsigmoid(self.classes(columns)[:, 0]))
+
+        return batch.remember(("class", label), compute)
+
+    def _noun(self, batch: Batch, noun: str) -> Tensor:
+        link, classes = detector_link(noun, batch.labels)
+        if link == "same":
+            return self.detected(batch, classes[0])
+        seen = logsigmoid(self.words(cues.word_cues(self.space, batch, noun))[:, 0])
+        if not link:
+            return seen
+        detected = torch.stack([self.detected(batch, label) for label in classes]).amax(0)
+        # The look of a region adds what the detector has no class for ("animal": a monkey) or has missed.
+        missed = seen + log_not(batch.best(detected))
+        if link == "broader":
+            return torch.maximum(detected, missed.masked_fill(batch.is_detection, NEVER))
+        kind = logsigmoid(self.modifiers(cues.modifier_cues(self.space, batch, noun, classes[0], is_kind=True))[:, 0])
+        return torch.maximum(detected + kind, missed.masked_fill(~batch.is_photo, NEVER))
+
+    def concept(self, batch: Batch, word: str, noun: str | None) -> Tensor:
+        word = word.lower()
+        if word in geometry.PLACES:
+            return logsigmoid(geometry.PLACES[word](batch.boxes)).masked_fill(batch.is_photo, NEVER)
+        is_noun = noun is None or (detector_link(word, batch.labels)[0] and not lexicon.is_colour(word))
+        if is_noun or noun is None or lexicon.is_modifier(noun):
+            return batch.remember(("noun", word), lambda: self._noun(batch, word))
+        return logsigmoid(self.modifiers(cues.modifier_cues(self.space, batch, word, noun))[:, 0])
+
+    def relation_cues(self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor, pairs: geometry.Pairs) -> Tensor:
+        """[pairs, ...]: the starting logit, the verb's and preposition's numbers, the layout and the look."""
+        verb, preposition = split_relation(words[1])
+        name = preposition if preposition in geometry.STARTS else ""
+        start = geometry.STARTS[name](pairs).clamp(-2 * SUREST_RELATION, SUREST_RELATION)
+        is_setting = torch.full((len(first),), lexicon.noun_entry(words[2] or "thing").kind in ("place", "idea"))
+        segments = torch.stack([batch.is_segment[first], batch.is_segment[second], is_setting], 1).float()
+        looks = cues.action_cues(self.space, batch, words, first, second) if verb else torch.zeros(len(first), cues.ACTION_CUES)
+        numbers = torch.tensor([self.verbs.get(verb, bool(verb)), list(geometry.STARTS).index(name)]).expand(len(first), 2)
+        return torch.cat([start[:, None], numbers, pairs.features(), segments, looks], 1)
+
+    def relation_logits(self, columns: Tensor) -> Tensor:
+        start, verb, preposition = columns[..., 0], columns[..., 1].long(), columns[..., 2].long()
+        layout, looks = columns[..., 3 : -cues.ACTION_CUES], columns[..., -cues.ACTION_CUES :]
+        meaning = self.preposition_vectors[preposition] + self.verb_vectors[verb] + (verb > 1)[..., None] * self.verb_vectors[1]
+        return torch.where(verb > 0, start / 2, start) + (self.layouts(layout) * meaning).sum(-1) + looks @ self.actions
+
+    def relation(self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor) -> Tensor:
+        verb, preposition = split_relation(words[1])
+        pairs = geometry.Pairs(batch.boxes[first], batch.boxes[second])
+        if preposition in geometry.EXACT and not (verb and preposition == "with"):
+            holds = logsigmoid(geometry.EXACT[preposition](pairs))
+            if verb:  # "flying above": the verb describes the subject
+                holds = holds + self.concept(batch, words[1].split()[0], words[0] or "thing")[first]
+        else:
+            holds = logsigmoid(self.relation_logits(self.relation_cues(batch, words, first, second, pairs)))
+        both_detected = batch.is_detection[first] & batch.is_detection[second]
+        return holds + logsigmoid(pairs.distinct) * both_detected
+
+    def same(self, batch: Batch, attribute: str, first: Tensor, second: Tensor) -> Tensor:
+        pairs = geometry.Pairs(batch.boxes[first], batch.boxes[second])
+        if attribute == "size":
+            return logsigmoid((0.5 - pairs.larger.abs()) / 0.12) + logsigmoid(pairs.distinct)
+        values = self.name(batch, attribute, None, VALUES.get(attribute) or [label for label in batch.labels if label])
+        agreement = torch.cosine_similarity(values[first].exp(), values[second].exp()) ** 3
+        return log_of(agreement) + logsigmoid(pairs.distinct)
+
+    def name(self, batch: Batch, attribute: str, noun: str | None, candidates: Sequence[str]) -> Tensor:
+        text = text_vectors(*candidates)
+        return (2 * self.space.standard(batch.project(text), text, batch.is_photo)).log_softmax(1)
+
+    def gist_cues(self, batch: Batch, phrase: str) -> Tensor:
+        """[B, 3]: the photo's similarity to a phrase, and the usual levels of the photo and of the phrase."""
+        text = text_vectors(phrase)[:, 0]
+        level = batch.remember("caption level", lambda: self.space.caption_level(batch.photo_vectors))
+        usual = (self.space.means[1] @ text).expand_as(level)
+        return 100 * torch.stack([batch.photo_vectors @ text - 0.1, 0.16 - level, -usual], 1)
+
+    def gist_logits(self, columns: Tensor) -> Tensor:
+        return columns[..., 0] + columns[..., 1:] @ self.gist
+
+    def weigh(self, gist: Tensor, truth: Tensor, shape: Tensor) -> Tensor:
+        """The logit of `Depicts`. It rises with the truth, steeply near "no" so that a missing thing rules a photo out."""
+        of_gist, of_odds, of_log, bias = (shape @ self.weighing).unbind(-1)
+        odds = logit(truth).clamp(min=-2)
+        return softplus(of_gist) * gist + softplus(of_odds - 1) * odds + softplus(of_log - 1) * truth.clamp(min=-15) + 3 * bias
+
+    def photo(self, batch: Batch, phrase: str) -> Tensor:
+        return logsigmoid(self.alone[0] * self.gist_logits(self.gist_cues(batch, phrase)) + self.alone[1])
+
+    def depicts(self, batch: Batch, node: p.Depicts, truth: Tensor) -> Tensor:
+        if is_plain(node.truth, batch.labels):
+            return truth
+        return logsigmoid(self.weigh(self.gist_logits(self.gist_cues(batch, node.phrase)), truth, shape_of(node.truth)))

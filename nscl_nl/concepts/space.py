@@ -1,0 +1,65 @@
+"""Turns raw SigLIP similarities, whose level differs from word to word and photo to photo, into comparable ones."""
+
+import torch
+from torch import Tensor, nn
+
+from nscl_nl.batch import Batch
+from nscl_nl.perception.encoder import DIMENSIONS, text_encoder
+
+AXES = 48
+WORD_BANK = 96
+CAPTION_BANK = 512
+SHARPNESS = 50.0  # of the soft maximum over a bank; about half SigLIP's own logit scale
+
+
+def text_vectors(*phrases: str) -> Tensor:
+    """[D, len(phrases)]."""
+    return torch.from_numpy(text_encoder().encode(phrases)).T
+
+
+def prompt(phrase: str) -> str:
+    """On the training photos "a dog" finds more than "dog" or "a photo of a dog"."""
+    return f"a {phrase}"
+
+
+class Space(nn.Module):
+    """Statistics of ordinary photos and phrases. Index 0 of the first two is for regions, and 1 for whole photos."""
+
+    means: Tensor
+    axes: Tensor  # principal axes, each as long as its standard deviation
+    word_bank: Tensor
+    caption_bank: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("means", torch.zeros(2, DIMENSIONS))
+        self.register_buffer("axes", torch.zeros(2, DIMENSIONS, AXES))
+        self.register_buffer("word_bank", torch.zeros(DIMENSIONS, WORD_BANK))
+        self.register_buffer("caption_bank", torch.zeros(DIMENSIONS, CAPTION_BANK))
+
+    def standard(self, similarities: Tensor, texts: Tensor, is_photo: Tensor) -> Tensor:
+        """[rows, K] similarities to `texts` [D, K], as standard scores against ordinary regions or photos."""
+        spread = ((texts.T @ self.axes).square().sum(-1) + 0.008**2).sqrt()  # the last term is the other axes' share
+        return (similarities - (self.means @ texts)[is_photo.long()]) / spread[is_photo.long()]
+
+    def word_level(self, batch: Batch) -> Tensor:
+        """[R]: how well the best common word fits each region. A word must compete with that."""
+        return batch.remember("word level", lambda: _soft_maximum(batch.project(self.word_bank)))
+
+    def caption_level(self, photo_vectors: Tensor) -> Tensor:
+        """[B]: the same for captions. Some photos lie near every caption, and would come first for all of them."""
+        return _soft_maximum(photo_vectors @ self.caption_bank)
+
+    def coordinates(self, batch: Batch) -> Tensor:
+        """[R, 2 * AXES]: each region's whitened principal components, joined with its photo's."""
+
+        def compute() -> Tensor:
+            region, photo = (self.axes / self.axes.square().sum(1, keepdim=True)).unbind()
+            whole = (batch.photo_vectors - self.means[1]) @ photo
+            return torch.cat([batch.project(region) - self.means[0] @ region, whole[batch.scene_of]], 1)
+
+        return batch.remember("coordinates", compute)
+
+
+def _soft_maximum(similarities: Tensor) -> Tensor:
+    return (SHARPNESS * similarities).logsumexp(-1) / SHARPNESS

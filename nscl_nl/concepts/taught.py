@@ -1,0 +1,117 @@
+"""Words that a user taught: a direction among region vectors, and perhaps the detector's class that it narrows."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import logsigmoid
+
+from nscl_nl import boxes
+from nscl_nl.batch import NEVER, Batch
+from nscl_nl.executor import Concepts
+from nscl_nl.explanation import Box
+from nscl_nl.parsers import program as p
+from nscl_nl.parsers.english import clean
+from nscl_nl.parsers.errors import UserError
+from nscl_nl.parsers.program_text import looks_like_program
+from nscl_nl.parsers.readings import Reading
+from nscl_nl.parsers.wording import plural
+from nscl_nl.scene import Scene
+
+
+@dataclass(frozen=True)
+class TaughtWord:
+    """A region's logit is `region . region_vector + photo . photo_vector + bias`.
+
+    It holds only SigLIP directions and a class name, so it keeps its meaning under any concept file.
+    """
+
+    kind_of: str | None
+    region_vector: list[float]
+    photo_vector: list[float]
+    bias: float
+
+    def to_bytes(self) -> bytes:
+        return json.dumps(asdict(self)).encode()
+
+    def logits(self, batch: Batch) -> Tensor:
+        whole = batch.photo_vectors @ torch.tensor(self.photo_vector)
+        regions = batch.project(torch.tensor(self.region_vector)[:, None])[:, 0].masked_fill(batch.is_photo, -1e4)
+        return torch.where(batch.is_photo, batch.best(regions), regions) + whole[batch.scene_of] + self.bias
+
+
+def region_at(scene: Scene, box: Box) -> int:
+    """The stored region that best fits a box in pixels."""
+    wanted = torch.tensor(box, dtype=torch.float32) / torch.tensor(scene.size * 2)
+    if not (wanted[:2] < wanted[2:]).all() or (wanted[:2] >= 1).any() or (wanted[2:] <= 0).any():
+        raise UserError(f"The box {box} is not x1,y1,x2,y2 within a photo of {scene.size[0]} by {scene.size[1]} pixels")
+    overlaps = boxes.ious(torch.tensor(scene.boxes).float(), wanted)
+    overlaps[1 : 1 + scene.detections] *= 1.5  # a detected object, if one fits at all well
+    return int(overlaps[1:].argmax()) + 1
+
+
+class Taught:
+    """Other concepts, with a library's taught words added. Every other word scores exactly as it did."""
+
+    def __init__(self, concepts: Concepts, stored: Mapping[str, bytes]) -> None:
+        self._concepts = concepts
+        self._words = {word: TaughtWord(**json.loads(packed)) for word, packed in stored.items()}
+        self.same, self.photo = concepts.same, concepts.photo
+
+    def __contains__(self, word: str) -> bool:
+        return word.lower() in self._words
+
+    def _noun(self, noun: str | None) -> str | None:
+        return (self._words[noun.lower()].kind_of or "thing") if noun and noun in self else noun
+
+    def look(self, program: p.Node) -> Tensor | None:
+        """What a photo that matches a program's taught words looks like."""
+        named = [self._words[n.concept.lower()] for n in program.walk() if isinstance(n, p.Filter) and n.concept in self]
+        return torch.tensor([vector for w in named for vector in (w.region_vector, w.photo_vector)]).sum(0) if named else None
+
+    def can_count(self, noun: str, labels: Sequence[str]) -> bool:
+        return self._concepts.can_count(self._noun(noun) or noun, labels)
+
+    def concept(self, batch: Batch, word: str, noun: str | None) -> Tensor:
+        if word not in self:
+            return self._concepts.concept(batch, word, self._noun(noun))
+        taught = self._words[word.lower()]
+        looks = logsigmoid(taught.logits(batch))
+        if taught.kind_of is None:
+            return looks
+        return (looks + self._concepts.concept(batch, taught.kind_of, None)).masked_fill(batch.is_photo, NEVER)
+
+    def relation(self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor) -> Tensor:
+        return self._concepts.relation(batch, (self._noun(words[0]), words[1], self._noun(words[2])), first, second)
+
+    def name(self, batch: Batch, attribute: str, noun: str | None, candidates: Sequence[str]) -> Tensor:
+        return self._concepts.name(batch, attribute, self._noun(noun), candidates)
+
+    def depicts(self, batch: Batch, node: p.Depicts, truth: Tensor) -> Tensor:
+        """The text tower has never heard of a taught word, so its view of such a phrase is worth nothing."""
+        return truth if self.look(node) is not None else self._concepts.depicts(batch, node, truth)
+
+
+def with_names(read: Callable[[str], list[Reading]], text: str, names: Sequence[str]) -> list[Reading]:
+    """Read a text in which each taught word is a noun, whatever else it can be in English ("Spot", "Lucky")."""
+    if not names or looks_like_program(text):
+        return read(text)
+    text, stand_ins = clean(text), {f"zq{chr(97 + k // 26 % 26)}{chr(97 + k % 26)}{'q' * (k // 676)}n": name for k, name in enumerate(names)}
+    for stand_in, name in sorted(stand_ins.items(), key=lambda pair: -len(pair[1])):
+        text = re.sub(rf"(?<!\w)(?:{re.escape(plural(name))}|{re.escape(name)})(?!\w)", stand_in, text)
+
+    def restored(value: Any) -> Any:
+        if isinstance(value, p.Filter) and (parts := value.concept.split())[1:] and (taught := stand_ins.keys() & set(parts)):
+            rest = " ".join(part for part in parts if part not in taught)  # "my dog Rex" is read as one compound
+            return p.Filter(p.Filter(restored(value.objects), stand_ins[min(taught)]), restored(rest or min(taught)))
+        if isinstance(value, p.Node):
+            return type(value)(*map(restored, value.arguments))
+        if isinstance(value, tuple):
+            return tuple(map(restored, value))
+        return re.sub(r"zq[a-z]+n", lambda found: stand_ins.get(found[0], found[0]), value) if isinstance(value, str) else value
+
+    return [replace(r, program=restored(r.program), triples=restored(r.triples), unused=restored(r.unused)) for r in read(text)]

@@ -1,0 +1,1 @@
+"""Multiple-choice VQA and VQS evaluation."""

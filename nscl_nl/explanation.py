@@ -1,0 +1,140 @@
+"""Why a program gave its result on one photo: the objects that it bound, and each step's probability."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from nscl_nl.executor import Execution
+from nscl_nl.parsers import program as p
+from nscl_nl.parsers.wording import in_words, things
+
+MEMBER = 0.35  # a region likelier than this is shown as a member of a set
+PLACED = math.log(0.05)  # a region this much less likely than the whole photo does not say where the thing is
+MISSING = 0.15  # a referent less likely than this is missing
+AMBIGUOUS = 0.75  # and it is ambiguous when a second detected object is at least this likely
+
+Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Found:
+    label: str
+    box: Box  # x1, y1, x2, y2 in pixels of the upright photo
+    score: float
+
+
+@dataclass(frozen=True)
+class Arrow:
+    subject: Box
+    relation: str
+    object: Box
+
+
+@dataclass(frozen=True)
+class Step:
+    operation: str
+    text: str
+    probability: float | None  # that the truth holds, or that the set has a member
+    result: str
+    objects: tuple[Found, ...] = ()
+
+
+class Explanation:
+    """For the scene at `at` in an execution's batch."""
+
+    def __init__(self, run: Execution, at: int = 0) -> None:
+        self.run, self.at, self.scene = run, at, run.batch.scenes[at]
+
+    def _found(self, node: p.Node, region: int) -> Found:
+        while isinstance(node, p.Union):  # name the side that it is
+            node = max(node.first, node.second, key=lambda side: float(self.run(side)[self.at, region]))
+        detected = 0 < region <= self.scene.detections
+        label = p.head_noun(node) or (self.run.batch.labels[self.scene.class_ids[region - 1, 0]] if detected else "region")
+        return Found(label, self.scene.pixels(region), round(float(self.run(node)[self.at, region].exp()), 4))
+
+    def _best(self, node: p.Objects | p.Object) -> int:
+        values = self.run(node)[self.at]
+        region = int(values[1:].argmax()) + 1 if len(values) > 1 else 0
+        return region if values[region] > values[0] + PLACED else 0
+
+    def _members(self, node: p.Objects) -> list[int]:
+        chances = self.run.countable(node)[self.at].exp()
+        return (chances > MEMBER).nonzero()[:, 0].tolist()
+
+    def _bound(self, node: p.Node, region: int) -> Iterator[Found | Arrow]:
+        """The partners that put `region` in the set."""
+        match node:
+            case p.Related(_, relation, other) | p.Relate(other, relation):
+                partner = int(self.run.partners[node][self.at, region])
+                if self.run(node)[self.at, region] > -15:
+                    partner = partner or self._best(other)
+                    yield self._found(other, partner)
+                    ends = self.scene.pixels(region), self.scene.pixels(partner)
+                    if isinstance(relation, p.Inverse):
+                        yield Arrow(ends[1], relation.relation, ends[0])
+                    elif relation != p.BESIDES:
+                        yield Arrow(ends[0], relation if isinstance(relation, str) else f"same {relation.attribute}", ends[1])
+                    yield from self._bound(other, partner)
+                if isinstance(node, p.Related):
+                    yield from self._bound(node.subjects, region)
+            case p.Union(first, second):
+                yield from self._bound(max(first, second, key=lambda side: float(self.run(side)[self.at, region])), region)
+            case p.Intersection(first, second):
+                yield from (*self._bound(first, region), *self._bound(second, region))
+            case p.Filter(inner) | p.Exclude(inner) | p.FilterMost(inner) | p.Unique(inner):
+                yield from self._bound(inner, region)
+
+    def _evidence(self, node: p.Node) -> Iterator[Found | Arrow]:
+        match node:
+            case p.Exist(p.Scene()) | p.Not():
+                return
+            case p.Exist(objects) | p.Unique(objects):
+                regions = [self._best(objects)]
+            case p.Tally(objects, _) | p.Count(objects):
+                regions = self._members(objects)
+            case p.Or(first, second):
+                yield from self._evidence(max(first, second, key=lambda side: float(self.run(side)[self.at])))
+                return
+            case _:
+                parts = [part for part in node.arguments if isinstance(part, p.Node) and not isinstance(part, p.Objects)]
+                yield from (item for part in parts for item in self._evidence(part))
+                return
+        for region in regions:
+            shown = region or self._best(objects)
+            yield self._found(objects, shown)
+            yield from self._bound(objects, shown)
+
+    def evidence(self, program: p.Node) -> tuple[tuple[Found, ...], tuple[Arrow, ...]]:
+        items = list(self._evidence(program))
+        objects = {(item.label, item.box): item for item in reversed(items) if isinstance(item, Found)}
+        return tuple(reversed(objects.values())), tuple(dict.fromkeys(item for item in items if isinstance(item, Arrow)))
+
+    def referent_problem(self, node: p.Unique) -> str:
+        """"missing", "ambiguous" or nothing."""
+        if self.run(node.objects)[self.at].max().exp() < MISSING:
+            return "missing"
+        second = self.run.countable(node.objects)[self.at].sort().values[-2:-1].exp()
+        return "ambiguous" if node.objects != p.Scene() and bool((second > AMBIGUOUS).any()) else ""
+
+    def _step(self, node: p.Node) -> Step:
+        value, name, text = self.run(node)[self.at], type(node).__name__, in_words(node)
+        if isinstance(node, p.Objects):
+            chance = float(value.max().exp())
+            shown = self._members(node) or [self._best(node)] * (chance > MEMBER)
+            return Step(name, text, chance, f"{len(shown)} found", tuple(self._found(node, region) for region in shown))
+        if isinstance(node, p.Unique):
+            problem, region = self.referent_problem(node), self._best(node)
+            result = {"missing": f"no {things(node)} found", "ambiguous": "ambiguous: there are several"}.get(problem, "found")
+            return Step(name, text, float(value[region].exp()), result, (self._found(node.objects, region),) * (problem != "missing"))
+        if isinstance(node, p.Word):
+            return Step(name, text, float(value.max().exp()), self.run.words(node)[int(value.argmax())])
+        if isinstance(node, p.Number):
+            return Step(name, text, None, f"about {float(value):.1f}")
+        text = f"weighed with the look of the whole photo: \u201c{node.phrase}\u201d" if isinstance(node, p.Depicts) else text
+        return Step(name, text, float(value.exp()), "yes" if value.exp() >= 0.5 else "no")
+
+    def steps(self, program: p.Node) -> tuple[Step, ...]:
+        """In the order in which they ran."""
+        nodes = set(program.walk()) - {p.Scene()}
+        self.run(program)
+        return tuple(self._step(node) for node in list(self.run.values) if node in nodes)

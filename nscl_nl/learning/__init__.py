@@ -1,0 +1,1 @@
+"""Training concepts through the executor."""

@@ -1,0 +1,41 @@
+"""Gradient descent, as every stage of training uses it."""
+
+import logging
+from collections.abc import Callable, Iterable
+
+import torch
+from torch import Tensor
+
+from nscl_nl.logspace import log_not
+
+log = logging.getLogger(__name__)
+
+
+def minimise(
+    name: str,
+    loss: Callable[[Tensor], Tensor],
+    examples: int,
+    parameters: Iterable[Tensor],
+    steps: int,
+    rate: float = 0.01,
+    decay: float = 0.01,
+    size: int = 256,
+) -> None:
+    """`loss` takes the numbers of `size` random examples."""
+    optimiser = torch.optim.AdamW(parameters, rate, weight_decay=decay)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.1)
+    recent = 0.0
+    with torch.enable_grad():
+        for step in range(steps):
+            optimiser.zero_grad()
+            value = loss(torch.randint(examples, (size,)))
+            value.backward()
+            optimiser.step()
+            schedule.step()
+            recent += (value.item() - recent) / min(step + 1, 100)
+    log.info("%s: %d examples, loss %.4f", name, examples, recent)
+
+
+def cross_entropy(log_p: Tensor, truth: Tensor) -> Tensor:
+    """Element by element, of log-probabilities against labels from 0 to 1."""
+    return -(truth * log_p + (1 - truth) * log_not(log_p))

@@ -1,0 +1,41 @@
+"""Scenes for training and evaluation, kept on disk so that no photo meets the models twice."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from tqdm import tqdm
+
+from nscl_nl.perception.cache import cache_folder, write_whole
+from nscl_nl.perception.perceiver import Perceiver, in_parallel
+from nscl_nl.perception.photo import content_key
+from nscl_nl.perception.settings import Perception
+from nscl_nl.scene import Scene
+
+
+class SceneCache:
+    def __init__(self, perception: Perception) -> None:
+        self.perception = perception
+        settings = hashlib.sha256(perception.to_json().encode()).hexdigest()[:16]
+        self._folder = cache_folder() / "scenes" / settings
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._files: dict[Path, Path] = {}
+
+    def fill(self, photos: Iterable[Path]) -> None:
+        self._files |= {photo: self._folder / content_key(photo).hex() for photo in photos if photo not in self._files}
+        missing = [photo for photo, file in self._files.items() if not file.exists()]
+        if not missing and (self._folder / "labels.json").exists():
+            return
+        perceiver = Perceiver(self.perception, many=True)
+        write_whole(self._folder / "labels.json", json.dumps(perceiver.labels).encode())
+        results = in_parallel(perceiver.scene, missing, self.perception.workers)
+        for photo, scene in tqdm(results, "Scenes", len(missing), unit="photo", mininterval=1):
+            write_whole(self._files[photo], scene.result().to_bytes())
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(json.loads((self._folder / "labels.json").read_text()))
+
+    def __getitem__(self, photo: Path) -> Scene:
+        return Scene.from_bytes(self._files[photo].read_bytes())

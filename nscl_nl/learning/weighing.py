@@ -1,0 +1,93 @@
+"""Fits how `Depicts` weighs a program against the look of the whole photo."""
+
+import random
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid, pad
+
+from nscl_nl.concepts.grounded import Grounded, is_plain, shape_of
+from nscl_nl.concepts.nouns import detector_link
+from nscl_nl.concepts.space import prompt
+from nscl_nl.executor import Execution
+from nscl_nl.learning.calibration import nouns
+from nscl_nl.learning.corpus import Corpus
+from nscl_nl.learning.descent import minimise
+from nscl_nl.learning.relations import action_triples
+from nscl_nl.parsers import program as p
+from nscl_nl.parsers.readings import read_search
+
+Search = tuple[str, set[int], set[int], float]  # its words, right photos, unjudged photos, the weight of a wrong one
+
+LIST = 32
+
+
+def _searches(corpus: Corpus) -> Iterator[Search]:
+    draw, everything = random.Random(0), set(range(len(corpus.scenes)))
+    for caption in draw.sample(corpus.captions[1::2], 900):  # the others built the caption bank
+        yield caption.text, {caption.photo}, set(), 0.05
+    triples, known = action_triples(corpus)
+    for (_, action, thing), photos in sorted(triples.items()):
+        unjudged = (set(corpus.boxes[thing]) & set(corpus.boxes["person"])) - known
+        yield from [(f"a person {action} a {thing}", photos, unjudged, 0.7)] * 2
+    said = {noun: {k for k, times in corpus.mentions[noun].items() if times >= 2} for noun in nouns(corpus)}
+    opens = [noun for noun in said if len(said[noun]) >= 6 and not detector_link(noun, corpus.labels)[0]]
+    pairs = [(noun, thing) for noun in opens for thing in sorted(corpus.boxes)]
+    common = [pair for pair in pairs if len(said[pair[0]] & set(corpus.boxes[pair[1]])) >= 3]
+    for noun, thing in draw.sample(common, min(250, len(common))) + draw.sample(pairs, 120):
+        wording = draw.choice(["a {0} with a {1}", "a {1} and a {0}"]).format(noun, thing)
+        yield wording, said[noun] & set(corpus.boxes[thing]), set(corpus.mentions[noun]) & set(corpus.boxes[thing]), 0.3
+    phrases: dict[str, set[int]] = {}
+    for caption in corpus.captions:
+        for node in caption.program.walk():
+            if isinstance(node, p.Filter) and isinstance(node.objects, p.Filter) and node.objects.objects == p.Scene():
+                phrases.setdefault(f"{node.concept} {node.objects.concept}", set()).add(caption.photo)
+    for phrase in draw.sample(sorted(phrase for phrase in phrases if len(phrases[phrase]) >= 3), 150):
+        yield prompt(phrase), phrases[phrase], everything & set(corpus.mentions[phrase.split()[0]]), 0.1
+
+
+def _parts(model: Grounded, corpus: Corpus, node: p.Depicts, photos: list[int]) -> tuple[Tensor, Tensor, Tensor]:
+    batch = corpus.batch(photos)
+    return model.gist_cues(batch, node.phrase), Execution(model, batch)(node.truth), shape_of(node.truth)
+
+
+def _depicts(text: str, corpus: Corpus) -> p.Depicts | None:
+    program = read_search(text)[0].program
+    return program if isinstance(program, p.Depicts) and not is_plain(program.truth, corpus.labels) else None
+
+
+def collect(model: Grounded, corpus: Corpus) -> tuple[list[Tensor], list[Tensor]]:
+    """Ranked lists for searches, and pairs of a true and a false caption for one photo."""
+    whole, draw, lists, pairs = corpus.batch(), random.Random(0), [], []
+    for text, right, unjudged, weight in _searches(corpus):
+        if node := _depicts(text, corpus):
+            order = model.gist_logits(model.gist_cues(whole, node.phrase)).argsort(descending=True).tolist()
+            good = draw.sample(sorted(right), min(len(right), 6))
+            wrong = [k for k in order if k not in right and k not in unjudged]
+            photos = good + wrong[: LIST - len(good) - 6] + draw.sample(wrong[LIST:200], 6)
+            labels = pad(torch.ones(len(good)), (0, LIST - len(good)))
+            lists.append((*_parts(model, corpus, node, photos), labels, torch.tensor(weight)))
+    for pair in draw.sample(corpus.read("sugarcrepe"), 1200):
+        true, false = (_depicts(pair[side], corpus) for side in ("caption", "negative"))
+        if true and false:
+            sides = [_parts(model, corpus, node, [corpus.numbers[pair["photo"]]]) for node in (true, false)]
+            pairs.append((torch.cat([s[0] for s in sides]), torch.cat([s[1] for s in sides]), torch.stack([s[2] for s in sides])))
+    return [torch.stack(part) for part in zip(*lists, strict=True)], [torch.stack(part) for part in zip(*pairs, strict=True)]
+
+
+def fit_weighing(model: Grounded, lists: list[Tensor], pairs: list[Tensor]) -> None:
+    gists, truths, shapes, labels, weights = lists
+
+    def loss(chosen: Tensor) -> Tensor:
+        gist, right = model.gist_logits(gists[chosen]), labels[chosen]
+        logits = model.weigh(gist, truths[chosen], shapes[chosen, None])
+        rivals = logits.masked_fill(right > 0, -50).logsumexp(1, keepdim=True)
+        order = -(logsigmoid(logits - rivals) * right).sum(1) / right.sum(1).clamp(min=1)
+        weight = (right + (1 - right) * weights[chosen, None]) / right.sum(1, keepdim=True).clamp(min=1).sqrt()
+        alone = model.alone[0] * gist.detach() + model.alone[1]
+        level = sum(binary_cross_entropy_with_logits(x, right, weight, reduction="sum") for x in (logits, alone))
+        sides = model.weigh(model.gist_logits(pairs[0]), pairs[1], pairs[2])
+        return order.mean() + 0.3 * level / len(chosen) - logsigmoid(sides[:, 0] - sides[:, 1]).mean()
+
+    minimise("Weighing", loss, len(gists), [model.weighing, model.gist, model.alone], steps=1000, rate=0.05, decay=0)

@@ -1,0 +1,1 @@
+"""From a photo file to a scene: decoding, detection and region vectors."""

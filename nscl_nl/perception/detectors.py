@@ -1,0 +1,67 @@
+"""Object detectors: DETR in int8, and any other detector on the Hugging Face hub in float."""
+
+import json
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from PIL import Image
+
+from nscl_nl.perception.cache import converted, pretrained, session
+from nscl_nl.perception.pixels import detector_pixels
+
+FAINTEST = 0.1  # boxes below this score are almost never objects
+# Models with COCO's 91 ids name these too, but COCO has no boxes for them, so they are never found.
+UNUSED_COCO_IDS = (0, 12, 26, 29, 30, 45, 66, 68, 69, 71, 83)
+
+
+@dataclass(frozen=True)
+class Detections:
+    boxes_xyxy: np.ndarray  # [N, 4], fractions of the photo's size
+    scores: np.ndarray  # [N, labels]
+    features: np.ndarray  # [N, F]
+
+
+class Detector(Protocol):
+    labels: list[str]
+
+    def detect(self, image: Image.Image) -> Detections: ...
+
+
+def _trained(labels: list[str]) -> list[str]:
+    is_coco = len(labels) == 91 and labels[1] == "person" and labels[90] == "toothbrush"
+    return ["" if is_coco and k in UNUSED_COCO_IDS else label for k, label in enumerate(labels)]
+
+
+class Detr:
+    def __init__(self, name: str, threads: int = 0) -> None:
+        folder = converted("detr", name)
+        self.labels = _trained(json.loads((folder / "labels.json").read_text()))
+        self._session = session(folder / "detr.onnx", threads)
+
+    def detect(self, image: Image.Image) -> Detections:
+        scores, boxes, features = self._session.run(None, {"input": detector_pixels(image)})
+        centres, halves = boxes[:, :2], boxes[:, 2:] / 2
+        return Detections(np.concatenate([centres - halves, centres + halves], 1), scores, features)
+
+
+class HubDetector:
+    """It has no features of its own, since transformers' post-processing does not say which query made a box."""
+
+    def __init__(self, name: str) -> None:
+        import transformers
+
+        self._model = pretrained(transformers.AutoModelForObjectDetection, name).eval()
+        self._processor = pretrained(transformers.AutoImageProcessor, name)
+        names = self._model.config.id2label
+        self.labels = _trained([names.get(k, "") for k in range(max(names) + 1)])
+
+    def detect(self, image: Image.Image) -> Detections:
+        import torch
+
+        with torch.inference_mode():
+            output = self._model(**self._processor(images=image, return_tensors="pt"))
+            (found,) = self._processor.post_process_object_detection(output, FAINTEST, target_sizes=[(1, 1)])
+        scores = np.zeros((len(found["labels"]), len(self.labels)), np.float32)
+        scores[np.arange(len(scores)), found["labels"].numpy()] = found["scores"].numpy()
+        return Detections(found["boxes"].numpy(), scores, scores[:, :0])

@@ -1,0 +1,29 @@
+"""Photos as the arrays that the models take."""
+
+import numpy as np
+from PIL import Image
+
+ENCODER_SIDE = 224
+DETECTOR_PIXELS = 576 * 768  # an area, not a short side, so that a panorama costs what any photo costs
+DETECTOR_STRIDE = 32
+IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32)
+
+
+def encoder_pixels(image: Image.Image) -> np.ndarray:
+    """[1, 3, 224, 224] in -1..1. SigLIP was trained on squashed photos, not cropped ones."""
+    return _tensor(image, (ENCODER_SIDE, ENCODER_SIDE), np.float32([0.5] * 3), np.float32([0.5] * 3))
+
+
+def detector_pixels(image: Image.Image) -> np.ndarray:
+    """[1, 3, H, W], ImageNet-normalised, with H and W whole numbers of feature cells."""
+    scale = (DETECTOR_PIXELS / (image.width * image.height)) ** 0.5
+    width, height = (min(max(round(side * scale / DETECTOR_STRIDE), 2), 64) * DETECTOR_STRIDE for side in image.size)
+    return _tensor(image, (width, height), IMAGENET_MEAN, IMAGENET_STD)
+
+
+def _tensor(image: Image.Image, size: tuple[int, int], mean: np.ndarray, std: np.ndarray) -> np.ndarray:
+    pixels = np.asarray(image.resize(size, Image.Resampling.BILINEAR)).transpose(2, 0, 1).astype(np.float32, order="C")
+    pixels -= 255 * mean[:, None, None]
+    pixels /= 255 * std[:, None, None]
+    return pixels[None]

@@ -1,0 +1,89 @@
+"""Which earlier noun each noun hangs on: in "a man on a horse holding a flag", the man holds it.
+
+spaCy's dependency parse gives the first opinion. A learned ranker weighs it with the words on both sides.
+"""
+
+from dataclasses import dataclass
+
+from nscl_nl.parsers import lexicon
+from nscl_nl.parsers.links import Gap, Link, read_gap
+from nscl_nl.parsers.mentions import Mention, find_mentions
+from nscl_nl.parsers.ranker import Features, Ranker
+from nscl_nl.parsers.words import Word
+
+REACH = 5  # how many nouns back a phrase may attach
+BEAM = 3
+
+
+@dataclass(frozen=True)
+class Sentence:
+    words: list[Word]
+    mentions: list[Mention]
+    gaps: list[Gap]  # one before each mention, and one after the last
+
+    @staticmethod
+    def of(words: list[Word]) -> "Sentence":
+        mentions = find_mentions(words)
+        spans = zip([0, *(m.end for m in mentions)], [*(m.start for m in mentions), len(words)], strict=True)
+        gaps = [read_gap(words[start:end], last=k == len(mentions)) for k, (start, end) in enumerate(spans)]
+        return Sentence(words, mentions, gaps)
+
+    def link(self, mention: int) -> Link:
+        return self.gaps[mention].link
+
+
+def _governor(sentence: Sentence, child: int) -> int | None:
+    """The earlier mention that spaCy's parse hangs `child` on: the first noun above it, or a verb's subject."""
+    owner = {word.token.i: k for k, m in enumerate(sentence.mentions[:child]) for word in sentence.words[m.start : m.end]}
+    for ancestor in sentence.words[sentence.mentions[child].end - 1].token.ancestors:
+        for token in [ancestor, *(left for left in ancestor.lefts if left.dep_.startswith("nsubj"))]:
+            if token.i in owner:
+                return owner[token.i]
+    return None
+
+
+def _key(link: Link) -> str:
+    form = "ing" if link.verb.endswith("ing") else "s" if link.verb.endswith("s") else "v" * bool(link.verb)
+    return f"{link.joint}|{'is' * link.copula}|{form}|{'p' * bool(link.preposition)}|{'s' * link.possessive}"
+
+
+def parents(sentence: Sentence, child: int) -> list[int]:
+    link = sentence.link(child)
+    refers_back = sentence.mentions[child].pronoun and link.relation
+    if link.possessive or link.relation == "of" or refers_back or (link.joint == "or" and not link.relation):
+        return [child - 1]
+    owners = {k - 1 for k in range(1, child) if sentence.link(k).possessive}
+    # What follows an absent thing describes the scene, not it: "a dog without a leash on a beach".
+    absent = {k for k in range(1, child) if sentence.link(k).absent and link.relation and not link.verb}
+    nearby = [k for k in range(child - 1, max(-1, child - 1 - REACH), -1) if k not in owners | absent]
+    return [k for k in nearby if k == 0 or not sentence.mentions[k].pronoun] or [child - 1]
+
+
+def options(sentence: Sentence, child: int) -> list[Features]:
+    link, thing, governor = sentence.link(child), sentence.mentions[child], _governor(sentence, child)
+    key, verb, preposition = _key(link), lexicon.verb_base(link.verb) or "", link.preposition
+    relation, after = f"{verb} {preposition}", _key(sentence.link(child + 1))
+    found: list[Features] = []
+    for parent in parents(sentence, child):
+        host, above, distance = sentence.mentions[parent], sentence.link(parent), child - parent
+        place = f"{min(distance, 3)},{parent == 0}"
+        name, held = host.noun.split()[-1], thing.noun.split()[-1]
+        found.append((
+            f"spacy={parent == governor}", f"spacy={parent == governor},{key}", f"spacy={parent == governor},{place}",
+            f"p={place},{key}", f"p={place},{relation}", f"p={place},{preposition}", f"after={place},{key},{after}",
+            f"above={_key(above)},{key}", f"above={above.preposition},{bool(above.verb)},{preposition},{key}",
+            f"verbs={lexicon.verb_base(above.verb)},{preposition}", f"k={host.kind},{key}", f"k={host.kind},{relation}",
+            f"kk={host.kind},{thing.kind},{preposition}", f"n={name},{relation}", f"nn={name},{held}",
+            f"nk={name},{thing.kind}", f"kn={host.kind},{held}", f"held={place},{held}",
+        ))  # fmt: skip
+    return found
+
+
+def attachments(sentence: Sentence, ranker: Ranker) -> list[tuple[float, tuple[int, ...]]]:
+    """The likeliest few ways to give each mention a parent (-1 for the first), with their log-probabilities."""
+    beam: list[tuple[float, tuple[int, ...]]] = [(0.0, (-1,))]
+    for child in range(1, len(sentence.mentions)):
+        choices = list(zip(ranker.log_probabilities(options(sentence, child)), parents(sentence, child), strict=True))
+        grown = [(score + step, (*chosen, parent)) for score, chosen in beam for step, parent in choices]
+        beam = sorted(grown, key=lambda way: -way[0])[:BEAM]
+    return beam

@@ -1,0 +1,94 @@
+"""The words between two noun phrases: what they add to the one before, and how they join the one after."""
+
+from dataclasses import dataclass, replace
+
+from nscl_nl.parsers import lexicon
+from nscl_nl.parsers.words import Word
+
+BREAKS = ("conjunction", "comma", "relative")
+DESCRIBING = ("adjective", "noun", "verb", "place", "alone", "only")
+
+
+@dataclass(frozen=True)
+class Link:
+    verb: str = ""
+    preposition: str = ""  # its meaning: "next to" for "beside"
+    passive: bool = False  # "ridden by"
+    negated: bool = False  # "not on"
+    absent: bool = False  # "without", "but no"
+    without: bool = False  # which, unlike "no", reaches over "and"
+    joint: str = ""  # "and", "or", ",", "that" or "while"
+    copula: bool = False
+    possessive: bool = False
+
+    @property
+    def relation(self) -> str:
+        return f"{self.verb} {self.preposition}".strip()
+
+
+@dataclass(frozen=True)
+class Gap:
+    predicates: tuple[tuple[Word, ...], ...]  # "is red", "and smiling", "on the left"
+    link: Link
+
+
+def _read_link(words: list[Word], joint: str) -> Link:
+    link = Link(joint=joint, copula=any(word.role == "auxiliary" for word in words))
+    link, negative = replace(link, without=any(word.text == "without" for word in words)), False
+    for word in words:
+        if word.role == "negation":
+            negative = not negative
+        elif word.role == "possessive":
+            link = replace(link, possessive=True)
+        elif word.role == "verb":
+            link = replace(link, verb=word.text, preposition="")
+        elif word.role == "have" or word.meaning == "with":
+            link = link if link.preposition or word.role == "have" and link.verb else replace(link, preposition="with")
+        elif word.role == "preposition":
+            passive = word.text == "by" and bool(link.verb) and not link.verb.endswith(("ing", "s"))
+            passive = passive and lexicon.verb_base(link.verb) not in (link.verb, "park", "seat", "place", "stand", "sit")
+            vague = word.meaning in ("through", "for") or word.text == "at"  # the typed word says more
+            link = replace(link, preposition="" if passive else word.text if vague else word.meaning, passive=passive)
+    # "without a dog" and "with no dog" deny the dog; "not on a couch" and "holding no cup" deny the relation.
+    if link.relation in ("", "with"):
+        return replace(link, absent=negative, preposition="" if negative else link.preposition)
+    return replace(link, negated=negative)
+
+
+def _starts_link(piece: list[Word]) -> int:
+    """Where the link starts within the last piece of a gap: in "is red and next to", "smiling on the left near"."""
+    at = len(piece)
+    while at > 0 and piece[at - 1].role not in ("adjective", "noun", "place", "alone"):
+        if piece[at - 1].text in ("with", "without") and at > 1 and any(w.role == "negation" for w in piece[at - 1 :]):
+            return at - 1  # "running without a leash" still runs
+        at -= 1
+        if piece[at].role == "verb":
+            while at > 0 and piece[at - 1].role not in (*DESCRIBING, "preposition"):
+                at -= 1
+            break
+    return at
+
+
+def _joint(word: Word) -> str:
+    if word.role == "relative":
+        return "that" if word.text in ("that", "which", "who", "whom") else "while"
+    if word.text in ("or", "nor", "and/or"):
+        return "or"
+    return {"comma": ",", "conjunction": "and"}.get(word.role, "")
+
+
+def read_gap(words: list[Word], last: bool = False) -> Gap:
+    """`last` is for the words after the last noun phrase, which join nothing."""
+    pieces: list[list[Word]] = [[]]
+    for k, word in enumerate(words):
+        between_adjectives = 0 < k < len(words) - 1 and words[k - 1].role == words[k + 1].role == "adjective"
+        if (word.role in BREAKS or word.text == "nor") and not between_adjectives:
+            pieces.append([])
+        pieces[-1].append(word)
+    link = Link()
+    if not last:
+        start = _starts_link(pieces[-1])
+        link = _read_link(pieces[-1][start:], _joint(pieces[-1][0]) if pieces[-1] else "")
+        link = replace(link, copula=link.copula or any(word.role == "auxiliary" for word in words))
+        pieces[-1] = pieces[-1][:start]
+    return Gap(tuple(tuple(piece) for piece in pieces if any(word.role in DESCRIBING for word in piece)), link)

@@ -1,0 +1,177 @@
+"""Noun phrases: the things that a sentence mentions, and what it says of each."""
+
+from dataclasses import dataclass, replace
+
+from nscl_nl.parsers import lexicon
+from nscl_nl.parsers.quantities import SEVERAL, Quantity
+from nscl_nl.parsers.tables import word_list
+from nscl_nl.parsers.words import Word
+
+NAMING = ("noun", "adjective")
+OPENING = ("article", "quantity", "only", "superlative")
+
+
+@dataclass(frozen=True)
+class Modifier:
+    options: tuple[str, ...]  # any one will do: "red or blue"
+    negated: bool = False
+
+
+@dataclass(frozen=True)
+class Mention:
+    noun: str
+    start: int  # the words that it covers
+    end: int
+    modifiers: tuple[Modifier, ...] = ()
+    quantity: Quantity | None = None
+    superlative: str = ""
+    negated: bool = False
+    only: bool = False
+    alone: bool = False
+    definite: bool = False
+    plural: bool = False
+    pronoun: bool = False
+    quoted: bool = False
+
+    @property
+    def kind(self) -> str:
+        return lexicon.noun_entry(self.noun).kind
+
+
+def _role(words: list[Word], at: int) -> str:
+    return words[at].role if 0 <= at < len(words) else ""
+
+
+def _describes(word: Word) -> bool:
+    """An adjective, or a noun that serves as one in front of another: "orange", "leather"."""
+    return word.role == "adjective" or lexicon.is_colour(word.text) or word.text in word_list("material")
+
+
+def _body_end(words: list[Word], at: int) -> int:
+    """Where the run of adjectives and nouns from `at` ends. It takes in "black and white" and "big, not red"."""
+    named = False
+    while at < len(words):
+        role, following = words[at].role, _role(words, at + 1)
+        if role in NAMING:
+            if named and role == "adjective" and following not in NAMING and not lexicon.noun_entry(words[at].text).noun:
+                break
+            named = named or not _describes(words[at])
+        elif named:
+            break
+        elif role in ("conjunction", "comma") and _role(words, at - 1) in NAMING:
+            ahead = at + 1 + (following == "conjunction")
+            joins_adjectives = ahead < len(words) and _describes(words[ahead])
+            if not joins_adjectives or _role(words, _body_end(words, ahead) - 1) not in NAMING:
+                break
+        elif not (role in ("adverb", "filler", "alone", "conjunction") or words[at].text == "non"):
+            break
+        elif following not in (*NAMING, "filler") or (role == "conjunction" and _role(words, at - 1) != "comma"):
+            break
+        at += 1
+    return at
+
+
+def read_modifiers(words: list[Word]) -> tuple[Modifier, ...]:
+    """"big red or blue", "black and white", "not wet"."""
+    found: list[Modifier] = []
+    joint, negated, prefix = "", False, ""
+    for k, word in enumerate(words):
+        shade = word.text in ("light", "dark", "bright", "pale") and k + 1 < len(words) and _describes(words[k + 1])
+        if word.role == "negation":
+            negated = not negated
+        elif word.role == "conjunction":
+            joint = word.text
+        elif word.role == "adverb" or shade:
+            prefix += f"{word.text} "
+        elif word.role in (*NAMING, "verb", "place"):
+            text = prefix + (word.meaning or word.text)
+            if found and joint == "or" and not negated:
+                found[-1] = replace(found[-1], options=(*found[-1].options, text))
+            elif found and not negated and joint in ("and", "&") and lexicon.is_colour(word.text) and not found[-1].negated:
+                found[-1] = replace(found[-1], options=(*found[-1].options[:-1], f"{found[-1].options[-1]} and {text}"))
+            else:
+                found.append(Modifier((text,), negated))
+            joint, negated, prefix = "", False, ""
+    return tuple(found)
+
+
+def _split_name(body: list[Word]) -> int:
+    """Where the compound noun starts: "tennis court" in "green tennis court", "living room" in "cosy living room"."""
+    at = len(body) - 1
+    while at > 0 and body[at - 1].role in NAMING:
+        word = body[at - 1]
+        plain = lexicon.is_colour(word.text) or word.text in word_list("size or age")
+        describes = _describes(word) or (lexicon.is_inflected(word.text) and lexicon.noun_entry(body[-1].text).link)
+        if describes and (plain or not lexicon.entry(lexicon.singular(f"{word.text} {body[at].text}")).noun):
+            break
+        at -= 1
+    return at
+
+
+def _is_predicate(words: list[Word], start: int, body: list[Word], opening: list[Word]) -> bool:
+    """Whether a run with no noun describes an earlier one ("the car is red") rather than naming a thing ("a white")."""
+    if opening or not all(_describes(word) or word.role not in NAMING for word in body):
+        return False
+    if not any(word.role in ("noun", "pronoun") for word in words[:start]):
+        return False
+    if body[-1].role == "noun" or lexicon.noun_entry(body[-1].text).kind not in ("idea", "unknown"):
+        return _role(words, start - 1) in ("auxiliary", "adjective", "noun") or (
+            _role(words, start - 1) == "negation" and words[start - 1].text in ("not", "n't") and not body[-1].role == "noun"
+        )
+    return _role(words, start - 1) != "preposition" and not (_role(words, start - 1) == "negation" and words[start - 1].text not in ("not", "n't"))
+
+
+def _mention_at(words: list[Word], start: int) -> Mention | None:
+    if words[start].role in ("pronoun", "quote"):
+        role = words[start].role
+        return Mention(words[start].text, start, start + 1, pronoun=role == "pronoun", quoted=role == "quote")
+    at = start
+    while _role(words, at) in OPENING or (at > start and words[at].text == "of" if at < len(words) else False):
+        at += 1
+    opening, end = words[start:at], _body_end(words, at)
+    while end > at and words[end - 1].role not in NAMING:
+        end -= 1
+    body = words[at:end]
+    if not body or _is_predicate(words, start, body, opening):
+        return None
+    split = _split_name(body)
+    name = " ".join(word.text for word in body[split:])
+    mention = Mention(
+        lexicon.singular(name),
+        start,
+        end,
+        read_modifiers(body[:split]),
+        next((word.quantity for word in reversed(opening) if word.quantity), None),
+        next((word.meaning for word in opening if word.role == "superlative"), ""),
+        only=any(word.role == "only" for word in opening),
+        alone=any(word.role == "alone" for word in body),
+        definite=any(word.text in ("the", "this", "these", "those", "his", "her", "their", "its") for word in opening),
+        plural=lexicon.singular(name) != name,
+    )
+    return _with_container_read(words, mention)
+
+
+def _with_container_read(words: list[Word], mention: Mention) -> Mention:
+    """"a herd of sheep" is several sheep, "a pair of skis" is skis, "a pair of zebras" is two."""
+    grouped = mention.noun in word_list("group")
+    if not (grouped or mention.noun in word_list("portion")) or mention.end + 1 >= len(words):
+        return mention
+    inner = _mention_at(words, mention.end + 1) if words[mention.end].text == "of" else None
+    if inner is None or inner.pronoun:
+        return mention
+    beings = inner.kind in ("person", "animal")
+    quantity = inner.quantity or (SEVERAL if grouped and (inner.plural or beings) else mention.quantity)
+    if mention.noun == "pair" and not quantity and (beings or inner.kind == "vehicle"):
+        quantity = Quantity(2, 2, stated=False)
+    return replace(inner, start=mention.start, quantity=quantity, modifiers=mention.modifiers + inner.modifiers)
+
+
+def find_mentions(words: list[Word]) -> list[Mention]:
+    mentions: list[Mention] = []
+    at = 0
+    while at < len(words):
+        mention = _mention_at(words, at) if words[at].role not in ("filler", "conjunction", "comma") else None
+        if mention:
+            mentions.append(mention)
+        at = mention.end if mention else at + 1
+    return mentions

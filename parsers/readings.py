@@ -1,0 +1,190 @@
+"""A search as typed, to its candidate programs."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from nscl_nl.parsers import lexicon
+from nscl_nl.parsers import program as p
+from nscl_nl.parsers.attachment import Sentence, attachments
+from nscl_nl.parsers.dates import split_dates
+from nscl_nl.parsers.english import clean
+from nscl_nl.parsers.errors import UserError
+from nscl_nl.parsers.graph import Graph, build_graph
+from nscl_nl.parsers.program_text import looks_like_program, read_program
+from nscl_nl.parsers.ranker import shipped
+from nscl_nl.parsers.statements import ATTRIBUTES, Compiler, all_of
+from nscl_nl.parsers.tables import word_list
+from nscl_nl.parsers.words import Word, read_words
+
+PHOTOS = "(?:photo|photograph|picture|pic|image|shot|snap|snapshot)"
+REQUEST = re.compile(
+    r"^(?:please |(?:can|could|would) you (?:please )?)?"
+    r"(?:(?:show|find|get|give|bring|fetch) (?:me|us)|(?:find|show|list|display|get)(?= (?:an?|all|any|the|my|some|every|\w+s)\b)"
+    r"|find|(?:search|look) for|(?:i'm |i am )?(?:looking|searching) for|i(?: want| need|'d like| would like)(?: to (?:see|find))?"
+    r"|do i have|are there|is there) "
+)
+PHOTOS_OF = re.compile(
+    rf"^(?:(?:all|any|some|every|of|the|my|our|an?|this is|which) )*{PHOTOS}s? (?:of|showing|shows?|that shows?|where|in which) (?=.)"
+)
+DOUBTFUL = 0.05  # a reading less likely than this, against the best, is not worth showing
+SAME = "|".join(ATTRIBUTES)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to understand a text."""
+
+    program: p.Program
+    probability: float = 1.0
+    triples: tuple[tuple[str, str, str], ...] = ()
+    unused: tuple[str, ...] = ()  # content words that the program leaves out
+    features: tuple[str, ...] = field(default=(), repr=False)  # of a question's reading, for the learned ranking
+
+
+def graphs(text: str) -> tuple[Sentence, list[tuple[float, Graph]]]:
+    """The text's scene graphs with their log-probabilities, best first. There are none without a noun."""
+    sentence = Sentence.of(read_words(text))
+    ways = attachments(sentence, shipped("attachments")) if sentence.mentions else []
+    return sentence, [(score, build_graph(sentence, way)) for score, way in ways if score > ways[0][0] + math.log(DOUBTFUL)]
+
+
+def _compiler(text: str) -> Compiler | None:
+    found = graphs(text)[1]
+    return Compiler(found[0][1]) if found and found[0][1].roots else None
+
+
+def objects_of(text: str) -> p.Objects | None:
+    """The set that a noun phrase stands for."""
+    compiler = _compiler(text)
+    if compiler is None or len(compiler.graph.roots) > 1 or compiler.graph.things[compiler.graph.roots[0]].negated:
+        return None
+    return compiler.objects(compiler.graph.roots[0])
+
+
+def _more(first: p.Objects, second: p.Objects, word: str) -> p.Truth:
+    return (p.CGreaterThan if word == "more" else p.CLessThan)(p.Count(first), p.Count(second))
+
+
+def _as_many(first: p.Objects, second: p.Objects, _: str) -> p.Truth:
+    return p.And(p.Exist(first), p.CEqual(p.Count(first), p.Count(second)))
+
+
+def _alike(first: p.Objects, second: p.Objects, attribute: str) -> p.Truth:
+    return p.Exist(p.Related(first, p.Same(ATTRIBUTES[attribute]), second))
+
+
+def _unlike(first: p.Objects, second: p.Objects, attribute: str) -> p.Truth:
+    return p.And(p.Exist(p.Related(first, p.BESIDES, second)), p.Not(_alike(first, second, attribute)))
+
+
+_IS = r"(?: that| which)?(?: is| are| of| in| with| has| have| having)?"
+COMPARISONS: tuple[tuple[str, Callable[[p.Objects, p.Objects, str], p.Truth]], ...] = (
+    # "more cats than dogs"
+    (r"(?P<word>more|fewer|less) (?!than)(?P<a>.+?) than (?P<b>.+)", _more),
+    # "as many cats as dogs", "the same number of cats and dogs"
+    (r"(?P<word>as many|(?:the same|an equal|equal) numbers? of) (?P<a>.+?) (?:as|and) (?P<b>.+)", _as_many),
+    # "a cup that is not the same colour as the table", "a cup of a different colour from the table"
+    (rf"(?P<a>.+?){_IS} (?:not (?:the )?same|a different) (?P<word>{SAME}) (?:as|from|than|to) (?P<b>.+)", _unlike),
+    # "a cup the same colour as the table"
+    (rf"(?P<a>.+?){_IS} (?:the )?same (?P<word>{SAME}) as (?P<b>.+)", _alike),
+    # "a cat and a dog of the same colour", "two cars of different colours"
+    (rf"(?:two |2 )?(?P<a>.+?)(?: and (?P<b>.+?))?{_IS} (?:not the same|different) (?P<word>{SAME})s?", _unlike),
+    (rf"(?:two |2 )?(?P<a>.+?)(?: and (?P<b>.+?))?{_IS} (?:the )?same (?P<word>{SAME})", _alike),
+)
+AND_ALSO = re.compile(r",? (?:and|but|with) (?=more |fewer |as many |no )|,? (?=without )")
+
+
+def comparison(text: str) -> p.Truth | None:
+    """A comparison, alone or as one clause: "a beach with more kites than people but no dogs"."""
+    for pattern, build in COMPARISONS:
+        clauses = AND_ALSO.split(text)
+        for k, clause in enumerate(clauses):
+            found = re.fullmatch(pattern, clause.removeprefix("there are ").removeprefix("there is "))
+            if found and (first := objects_of(found["a"])) and (second := objects_of(found["b"] or found["a"])):
+                rest = " and ".join(clauses[:k] + clauses[k + 1 :])
+                others = [reading.program for reading in statement_readings(rest)][:1] if rest else []
+                return all_of([*(other for other in others if isinstance(other, p.Truth)), build(first, second, found["word"])])
+    return None
+
+
+def _loose_wording(sentence: Sentence, compiler: Compiler) -> str:
+    """The words of the clauses that are not strict. A text vector cannot negate: "no dog" lies close to "dog"."""
+    graph, kept = compiler.graph, list[Word]()
+    for k, mention in enumerate(sentence.mentions):
+        root = graph.subject_of(k) if k in graph.things else graph.subject_of(max([0, *(j for j in graph.things if j < k)]))
+        either = root in graph.alternative_to or root in graph.alternative_to.values()
+        if root not in graph.things or not (compiler.is_strict(root) or either):
+            start = sentence.mentions[k - 1].end if k else 0
+            kept += sentence.words[start : mention.end if k + 1 < len(sentence.mentions) else None]
+    if len(kept) == len(sentence.words):
+        return kept[0].token.doc.text
+    return " ".join(word.text for word in kept if word.role not in ("negation", "comma"))
+
+
+def unused_words(words: list[Word], program: p.Node) -> tuple[str, ...]:
+    """The content words and negations that the program does not account for."""
+    nodes = list(program.walk())
+    texts = [argument for node in nodes for argument in node.arguments if isinstance(argument, str)]
+    used = {lexicon.singular(word) for text in texts for word in re.findall(r"[^\s,.;:!?\"]+", text)}
+    used |= {"empty", "deserted", "left", "right", "between", *word_list("photo"), *word_list("anything")}
+    denies = any(isinstance(node, p.Not | p.Exclude) for node in nodes)
+    counts = any(isinstance(node, p.Tally | p.Not | p.Count) for node in nodes)
+    unused = []
+    for k, word in enumerate(words):
+        container = word.text.removesuffix("s") in (*word_list("group"), *word_list("portion")) and k + 1 < len(words)
+        if word.role in ("noun", "verb", "adjective", "adverb", "quote") and not container:
+            parts = [lexicon.singular(word.text)] if word.role != "quote" else [word.text]
+            missing = not all(lexicon.singular(part) in used for part in re.findall(r"[^\s,.;:!?\"]+", parts[0]))
+        elif word.role in ("negation", "quantity"):
+            missing = not (denies if word.role == "negation" else counts) and word.text.split()[-1] not in used
+        else:
+            spatial = word.role in ("place", "superlative") or (word.role == "preposition" and k > 0 and word.meaning not in ("with", "of", "in", "between") and word.text != "by")
+            missing = spatial and not any(word.meaning in text or word.text in text for text in texts)
+        if missing:
+            unused.append(word.text)
+    return tuple(dict.fromkeys(unused))
+
+
+def statement_readings(text: str) -> Iterator[Reading]:
+    if compared := comparison(text):
+        yield Reading(compared)
+        return
+    sentence, found = graphs(text)
+    if not found:  # "blurry", "smiling", "not blurry"
+        negations = sum(word.role == "negation" for word in sentence.words)
+        rest = " ".join(word.text for word in sentence.words if word.role != "negation")
+        yield Reading(p.Not(p.Photo(rest)) if negations % 2 and rest else p.Photo(text))
+    for score, graph in found:
+        compiler = Compiler(graph)
+        if truth := compiler.truth(_loose_wording(sentence, compiler)):
+            yield Reading(truth, math.exp(score), tuple(graph.triples()), unused_words(sentence.words, truth))
+
+
+def ranked(readings: list[Reading]) -> list[Reading]:
+    """Equal programs merged, probabilities summing to one, best first."""
+    merged: dict[p.Program, Reading] = {}
+    for reading in readings:
+        earlier = merged.get(reading.program)
+        merged[reading.program] = replace(earlier, probability=earlier.probability + reading.probability) if earlier else reading
+    total = sum(reading.probability for reading in merged.values())
+    return sorted((replace(r, probability=r.probability / total) for r in merged.values()), key=lambda r: -r.probability)
+
+
+def read_search(text: str, today: date | None = None) -> list[Reading]:
+    """The readings of a search, best first. The text may also be a program."""
+    if looks_like_program(text):
+        program = read_program(text)
+        if not isinstance(program, p.Truth):
+            raise UserError("A search must be true or false of a photo; use Exist(...), Exactly(...) or the like")
+        return [Reading(program)]
+    request = REQUEST.sub("", clean(text)).removesuffix(" please")
+    rest, dates = split_dates(request, today or date.today())
+    rest = PHOTOS_OF.sub("", rest).strip(" ,")
+    only_dates = dates and re.fullmatch(rf"(?:(?:all|any|the|my|our|of|taken|everything|anything|{PHOTOS}s?)\b|\W)*", rest)
+    readings = [] if only_dates else list(statement_readings(rest)) if rest else []
+    if not readings:  # "photos", "my photos from 2019"
+        return [Reading(all_of(dates) if dates else p.Exist(p.Scene()))]
+    return ranked([replace(r, program=all_of([r.program, *dates])) for r in readings if isinstance(r.program, p.Truth)])

@@ -1,0 +1,179 @@
+"""Scene graphs to programs that say whether a photo fits."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+from nscl_nl.parsers import lexicon
+from nscl_nl.parsers import program as p
+from nscl_nl.parsers.graph import Edge, Graph
+from nscl_nl.parsers.mentions import Mention, Modifier
+from nscl_nl.parsers.quantities import Quantity
+from nscl_nl.parsers.tables import meanings, word_list
+
+DIRECTIONS = ("left of", "right of", "above", "below", "far from")
+OPPOSITES = (("left of", "right of"), ("right of", "left of"), ("above", "below"), ("below", "above"))
+BEINGS = p.Union(p.every("person"), p.every("animal"))
+SIDES = {"left": "leftmost", "right": "rightmost"}
+ATTRIBUTES = {"color": "colour", "colour": "colour", "size": "size", "material": "material", "shape": "shape",
+              "kind": "name", "type": "name"}  # fmt: skip
+
+
+def all_of(truths: list[p.Truth]) -> p.Truth:
+    return reduce(p.And, dict.fromkeys(truths))
+
+
+def tally(objects: p.Objects, quantity: Quantity | None) -> p.Truth:
+    least, most = (quantity.least, quantity.most) if quantity else (1, None)
+    if most == 0:
+        return p.Not(p.Exist(objects))
+    if least == most:
+        return p.Exactly(objects, least)
+    lower = p.AtLeast(objects, least) if least != 1 else p.Exist(objects)
+    # Someone who asks for "fewer than three dogs" wants photos of dogs.
+    return lower if most is None else p.And(lower if least else p.Exist(objects), p.AtMost(objects, most))
+
+
+def _modified(objects: p.Objects, modifier: Modifier, thing: Mention) -> p.Objects:
+    def one(concept: str) -> p.Objects:
+        if concept == "empty" and thing.kind == "seat":
+            return p.Exclude(objects, p.Related(objects, p.Inverse("on"), BEINGS))
+        if concept in SIDES and thing.kind != "body":
+            return p.FilterMost(objects, SIDES[concept])
+        return p.Filter(objects, concept)
+
+    chosen = reduce(p.Union, map(one, modifier.options))
+    return p.Exclude(objects, chosen) if modifier.negated else chosen
+
+
+def _is_deserted(thing: Mention, modifier: Modifier) -> bool:
+    return thing.kind == "place" and modifier.options[0] in ("empty", "deserted")
+
+
+@dataclass(frozen=True)
+class Compiler:
+    graph: Graph
+
+    def described(self, thing: int, objects: p.Objects | None = None) -> p.Objects:
+        """The objects that fit a noun phrase, before its relations."""
+        mention = self.graph.things[thing]
+        objects = objects or (p.Scene() if mention.noun in word_list("anything") else p.every(mention.noun))
+        for modifier in mention.modifiers:
+            objects = objects if _is_deserted(mention, modifier) else _modified(objects, modifier, mention)
+        return p.FilterMost(objects, mention.superlative) if mention.superlative else objects
+
+    def objects(self, thing: int, came_by: tuple[Edge, ...] = (), start: p.Objects | None = None) -> p.Objects:
+        """The objects that fit a noun phrase and all that hangs on it."""
+        objects = start or self.described(thing)
+        groups: dict[int, list[Edge]] = {}
+        for edge in self.graph.edges:
+            if edge.parent == thing and edge not in came_by:
+                groups.setdefault(self.graph.alternative_to.get(edge.child, edge.child), []).append(edge)
+        between = [edges[0] for edges in groups.values() if edges[0].relation.endswith("between")]
+        if len(between) == 2 and not between[0].negated:
+            first, second = (self.objects(edge.child) for edge in between)
+            ways = [p.Intersection(p.Related(objects, a, first), p.Related(objects, b, second)) for a, b in OPPOSITES[:2]]
+            objects = p.Union(*ways)
+            groups = {key: edges for key, edges in groups.items() if edges[0] not in between}
+        for edges in groups.values():
+            objects = self._narrowed(objects, edges)
+        return objects
+
+    def _narrowed(self, objects: p.Objects, alternatives: list[Edge]) -> p.Objects:
+        # Naming the growing set only once keeps a long sentence's program linear in its length.
+        once = len(alternatives) == 1 and not alternatives[0].negated
+        noun = p.head_noun(objects)
+        base = objects if once else p.every(noun) if noun else p.Scene()
+        related = reduce(p.Union, (p.Related(base, relation(edge), self.objects(edge.child)) for edge in alternatives))
+        if alternatives[0].negated:
+            return p.Exclude(objects, related)
+        return related if base == objects else p.Intersection(objects, related)
+
+    def around(self, thing: int) -> p.Objects:
+        """Like `objects`, for a thing anywhere in the graph: what it hangs on narrows it too."""
+        objects = self.objects(thing)
+        for edge in self.graph.edges_into(thing)[:1]:
+            objects = p.Related(objects, relation(edge, from_child=True), self.objects(edge.parent, (edge,)))
+        return objects
+
+    def _below(self, thing: int) -> list[int]:
+        return [thing, *(k for edge in self.graph.edges if edge.parent == thing for k in self._below(edge.child))]
+
+    def claim(self, root: int) -> p.Truth:
+        """That a root and its relations are in the photo, as many times as it says."""
+        mention = self.graph.things[root]
+        if mention.quoted:
+            return p.Photo(f'"{mention.noun}"')
+        if mention.noun == "photo" and mention.modifiers:
+            looks = [(reduce(p.Or, [p.Photo(f"{o} photo") for o in m.options]), m) for m in mention.modifiers]
+            return all_of([p.Not(look) if modifier.negated else look for look, modifier in looks])
+        claims = [tally(self.objects(root), mention.quantity)]
+        for k in self._below(root)[1:]:
+            if self.graph.things[k].quantity and not self.graph.edges_into(k)[0].negated:
+                claims.append(tally(self.around(k), self.graph.things[k].quantity))
+        return all_of(claims)
+
+    def absences(self, root: int) -> list[p.Truth]:
+        """What "only", "alone" and "empty" rule out."""
+        found: list[p.Truth] = []
+        wanted = [self.described(k) for k, thing in self.graph.things.items() if not thing.negated]
+        for k in self._below(root):
+            thing = self.graph.things[k]
+            if thing.only or thing.alone:
+                peers = p.Union(BEINGS, p.every(thing.kind)) if thing.kind in ("vehicle", "food") else BEINGS
+                found.append(p.Not(p.Exist(p.Exclude(peers, reduce(p.Union, wanted or [self.described(k)])))))
+            if thing.alone and not thing.plural and not thing.quantity:
+                found.append(p.AtMost(p.every(thing.noun), 1))
+            for modifier in thing.modifiers:
+                if _is_deserted(thing, modifier):
+                    people = p.Exist(p.every("person"))
+                    found.append(people if modifier.negated else p.Not(people))
+        return found
+
+    def is_strict(self, root: int) -> bool:
+        """Whether a clause asks for what a whole-photo vector cannot see, and must not be allowed to blur."""
+        below = self._below(root)
+        things, edges = [self.graph.things[k] for k in below], [e for e in self.graph.edges if e.child in below]
+        modifiers = [modifier for thing in things for modifier in thing.modifiers]
+        # In a longer description "above" and "in the background" are said loosely; left and right never are.
+        terse = len(things) <= 2
+        places = [place for place in meanings("places").values() if terse or place.endswith(tuple(SIDES))]
+        return (
+            any(t.negated or t.superlative or (t.quantity and (t.quantity.stated or t.quantity.most == 0)) for t in things)
+            or any(m.negated or m.options[0] in (*places, *SIDES) for m in modifiers)
+            or any(e.negated or e.relation.endswith(DIRECTIONS[:2]) or (terse and e.relation in DIRECTIONS) for e in edges)
+        )
+
+    def _different_objects(self, roots: list[int]) -> list[p.Truth]:
+        """In "a man and a woman" one person cannot be both."""
+        plain = [k for k in roots if not (self.graph.things[k].negated or self.graph.things[k].quantity)]
+        classes = {k: lexicon.noun_entry(self.graph.things[k].noun).classes for k in plain}
+        pairs = [(a, b) for a, b in zip(plain, plain[1:], strict=False) if set(classes[a]) & set(classes[b])]
+        return [p.Exist(p.Related(self.objects(a), p.BESIDES, self.objects(b))) for a, b in pairs]
+
+    def truth(self, wording: str) -> p.Truth | None:
+        """The whole graph. Its loose clauses are weighed together with `wording`, their own words."""
+        groups: dict[int, list[int]] = {}
+        for root in self.graph.roots:
+            groups.setdefault(self.graph.alternative_to.get(root, root), []).append(root)
+        loose: list[p.Truth] = []
+        strict: list[p.Truth] = []
+        for roots in groups.values():
+            claims = [p.Not(self.claim(k)) if self.graph.things[k].negated else self.claim(k) for k in roots]
+            if len(roots) > 1:
+                strict.append(reduce(p.Or, [all_of([c, *self.absences(k)]) for c, k in zip(claims, roots, strict=True)]))
+                continue
+            (strict if self.is_strict(roots[0]) else loose).append(claims[0])
+            strict += [] if self.graph.things[roots[0]].negated else self.absences(roots[0])
+        single = [roots[0] for roots in groups.values() if len(roots) == 1]
+        loose += self._different_objects([k for k in single if not self.is_strict(k)])
+        if loose:
+            body = all_of(loose)
+            terms = sum(isinstance(node, p.Filter | p.Photo) for node in body.walk())
+            strict.insert(0, p.Depicts(wording, body) if wording and terms > 1 else body)
+        return all_of(strict) if strict else None
+
+
+def relation(edge: Edge, from_child: bool = False) -> p.Relation:
+    if edge.relation.startswith("same "):
+        return p.Same(ATTRIBUTES[edge.relation.split()[1]])
+    return p.Inverse(edge.relation) if edge.inverse != from_child else edge.relation

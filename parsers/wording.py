@@ -1,0 +1,114 @@
+"""Programs in plain words, to show people how a text was read."""
+
+import calendar
+
+from nscl_nl.parsers import lexicon
+from nscl_nl.parsers import program as p
+
+PLURALS = {"person": "people", "man": "men", "woman": "women", "child": "children", "knife": "knives", "mouse": "mice",
+           "sheep": "sheep", "someone": "people", "foot": "feet"}  # fmt: skip
+
+
+def plural(noun: str) -> str:
+    front, _, last = noun.rpartition(" ")
+    if last in PLURALS:
+        last = PLURALS[last]
+    elif last.endswith("y") and last[-2:-1] not in "aeou":
+        last = last[:-1] + "ies"
+    elif last.endswith(("ss", "us", "sh", "ch", "x")) or not last.endswith("s"):
+        last += "es" if last.endswith(("s", "sh", "ch", "x")) else "s"
+    return f"{front} {last}".strip()
+
+
+def _relation(relation: p.Relation, other: str) -> str:
+    match relation:
+        case p.Same(attribute):
+            return f"of the same {attribute} as {other}"
+        case p.Inverse("having"):
+            return f"of {other}"
+        case p.Inverse(name):
+            passive = lexicon.is_inflected(name) and not name.endswith("ing")
+            return f"{name} by {other}" if passive else f"with {other} {name} it"
+    return f"and, apart from it, {other}" if relation == p.BESIDES else f"{relation} {other}"
+
+
+def things(node: p.Node, many: bool = False) -> str:
+    """A set or an object, with no article."""
+    match node:
+        case p.Filter(p.Scene(), noun):
+            return plural(noun) if many else noun
+        case p.Filter(objects, word):
+            after = " " in word and not lexicon.is_colour(word.split()[-1])
+            return f"{things(objects, many)} {word}" if after else f"{word} {things(objects, many)}"
+        case p.Related(subjects, relation, objects):
+            return f"{things(subjects, many)} {_relation(relation, _one(objects))}"
+        case p.Relate(anchor, relation):
+            return f"{things(p.Scene(), many)} {_relation(relation, 'the ' + things(anchor))}"
+        case p.AERelate(anchor, attribute):
+            return things(p.Relate(anchor, p.Same(attribute)), many)
+        case p.Intersection(first, second):
+            return f"{things(first, many)} that is also {_one(second)}"
+        case p.Union(first, second):
+            return f"{things(first, many)} or {things(second, many)}"
+        case p.Exclude(objects, p.Related(_, relation, others)):
+            return f"{things(objects, many)} not {_relation(relation, _one(others))}"
+        case p.Exclude(objects, unwanted):
+            return f"{things(objects, many)} other than {_one(unwanted)}"
+        case p.FilterMost(objects, superlative):
+            return f"{superlative} {things(objects, many)}"
+        case p.Unique(objects):
+            return things(objects, many)
+    return "things" if many else "thing"
+
+
+def _one(node: p.Node) -> str:
+    phrase, noun = things(node), p.head_noun(node) or ""
+    if noun in ("someone", "somebody", "anyone") or (noun.endswith("s") and plural(noun) == noun):
+        return phrase
+    return f"{'an' if phrase[0] in 'aeiou' else 'a'} {phrase}"
+
+
+def in_words(node: p.Node) -> str:
+    match node:
+        case p.Exist(p.Scene()):
+            return "any photo"
+        case p.Exist(objects):
+            return _one(objects)
+        case p.Not(p.Exist(objects)):
+            return f"no {things(objects)} in the photo"
+        case p.Not(truth):
+            return f"not ({in_words(truth)})"
+        case p.And(first, second):
+            return f"{in_words(first)}; and {in_words(second)}"
+        case p.Or(first, second):
+            return f"({in_words(first)} or {in_words(second)})"
+        case p.Tally(objects, number):
+            bound = {p.Exactly: "exactly", p.AtLeast: "at least", p.AtMost: "at most"}[type(node)]
+            return f"{bound} {number} {things(objects, number != 1)}"
+        case p.Comparison(p.Count(first), p.Count(second)):
+            form = {p.CGreaterThan: "more {} than {}", p.CLessThan: "fewer {} than {}", p.CEqual: "as many {} as {}"}
+            return form[type(node)].format(things(first, True), things(second, True))
+        case p.Photo(phrase):
+            return f"looks like \u201c{phrase}\u201d"
+        case p.Depicts(_, truth):
+            return in_words(truth)
+        case p.Taken(first, last):
+            spans = {"0001-01-01": f"up to {last}", last: f"on {last}"}
+            return "taken " + (f"from {first} on" if last == "9999-12-31" else spans.get(first, f"from {first} to {last}"))
+        case p.TakenInMonth(month):
+            return f"taken in any {calendar.month_name[month]}"
+        case p.Count(objects):
+            return f"the number of {things(objects, True)}"
+        case p.Query(subject, attribute):
+            return f"the {attribute} of the {things(subject)}"
+        case p.QueryPhoto(attribute):
+            return f"the {attribute} in the photo"
+        case p.Choose(subject, first, second):
+            return f"whether the {things(subject)} is {first} or {second}"
+        case p.BelongTo(member, objects):
+            return f"the {things(member)} is {_one(objects)}"
+        case p.AEQuery(first, second, attribute):
+            return f"the {things(first)} and the {things(second)} have the same {attribute}"
+        case p.Unique(objects):
+            return f"the {things(objects)}"
+    return things(node, True)

@@ -1,0 +1,168 @@
+"""Text to words, each with its role.
+
+spaCy's small model misreads fragments ("train under bridge", "cat left of laptop"). So function words come from
+lists, and whether a word is a verb is a learned choice in which spaCy's tag is one vote beside the lexicon's.
+"""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from nscl_nl.parsers import lexicon
+from nscl_nl.parsers.english import dependency_parse
+from nscl_nl.parsers.quantities import SEVERAL, Quantity, read_quantity
+from nscl_nl.parsers.ranker import Features, Ranker, shipped
+from nscl_nl.parsers.tables import meanings, table, word_list
+
+LISTED_ROLES = ("article", "pronoun", "auxiliary", "relative", "negation", "conjunction", "filler", "only", "alone",
+                "several", "have", "state")  # fmt: skip
+ARTICLES = ("a", "an", "the")
+LONGEST_PHRASE = 8
+SPELLED_OUT = (
+    (r"\b(?:no[ -]one|nobody|noone)\b", "no person"),
+    (r"(?<=[a-z])-(?=[a-z])", " "),
+    (r"\b(?:to|on|at) (?:its|his|her|their) (left|right)(?: side)?(?=$|\W (?:and|but)|[,.])", r"\1 of it"),
+    (r"\b(?:positioned|located|situated|placed|appearing|somewhere|directly) (?=\w)", ""),
+    (r"(?<=\d)\+", " +"),
+    (r"([<>])(=?)", r" \1 \2 "),
+    (r"(?<![\w-])[-!](?=[a-z])", "no "),
+    (r"(?<=[a-z]{2})/(?=[a-z]{2})", " or "),
+    (r"(?<=[a-z])([,;+&])", r" \1 "),
+)
+
+
+@dataclass(frozen=True)
+class Word:
+    """One word or set phrase. The open roles are noun, verb, adjective and adverb; "content" is not yet one of them."""
+
+    text: str
+    role: str
+    token: Any  # spaCy's, for the last token of a phrase
+    meaning: str = ""  # of a preposition, a place or a superlative
+    quantity: Quantity | None = None
+
+
+@cache
+def _phrases() -> dict[str, tuple[str, str]]:
+    found = {phrase: (role, "") for role in LISTED_ROLES for phrase in word_list(role)}
+    for role in ("place", "superlative", "preposition"):
+        found |= {wording: (role, meaning) for wording, meaning in meanings(f"{role}s").items()}
+    names = [name for row in table("classes") for name in ",".join([row[0], *row[2:4]]).split(",") if " " in name]
+    plurals = [name + ending for name in names for ending in ("", "s", "es")] + ["computer mice"]
+    return found | dict.fromkeys(plurals, ("noun", "")) | {"'s": ("possessive", ""), "'": ("possessive", "")}
+
+
+def _phrase_at(texts: list[str], at: int) -> tuple[int, str, str] | None:
+    for end in range(min(at + LONGEST_PHRASE, len(texts)), at, -1):
+        inner = [text for text in texts[at + 1 : end - 1] if text not in ARTICLES]
+        bare = [texts[at], *inner, texts[end - 1]] if end > at + 1 else [texts[at]]
+        role, meaning = _phrases().get(" ".join(texts[at:end])) or _phrases().get(" ".join(bare)) or ("", "")
+        starts_noun = end < len(texts) and _is_plain_noun(texts[end])
+        # "in the back seat" and "in a picture frame" only begin like set phrases.
+        if role and not (starts_noun and end > at + 1 and (role == "place" or bare[-1] in word_list("photo"))):
+            return end, role, meaning
+    return None
+
+
+def _is_plain_noun(text: str) -> bool:
+    return text not in _phrases() and lexicon.noun_entry(text).kind not in ("unknown", "idea")
+
+
+def _listed(tokens: list[Any], at: int, before: list[Word]) -> tuple[Word, int]:
+    """The word that starts at `at`, as far as lists decide it, and where it ends."""
+    texts, token = [token.text for token in tokens], tokens[at]
+    if token.text == '"' and '"' in texts[at + 2 :]:
+        end = texts.index('"', at + 2)
+        return Word(token.doc[token.i + 1 : tokens[end].i].text.strip(), "quote", tokens[end - 1]), end + 1
+    phrase = _phrase_at(texts, at)
+    if (counted := read_quantity(texts, at)) and counted[1] >= (phrase[0] if phrase else 0):
+        return Word(" ".join(texts[at : counted[1]]), "quantity", token, quantity=counted[0]), counted[1]
+    if not phrase:
+        is_word = any(c.isalnum() or c > "\u2100" for c in token.text)
+        role = "auxiliary" if token.tag_ == "MD" and at + 1 < len(tokens) and tokens[at + 1].tag_ == "VB" else "content"
+        return Word(token.text, role if is_word else "comma" if token.text in ",;.:!?" else "filler", token), at + 1
+    end, role, meaning = phrase
+    after_article = bool(before) and before[-1].text in ARTICLES
+    if role == "possessive" and (token.tag_ == "VBZ" or not before or before[-1].role not in ("content", "noun")):
+        role = "auxiliary"
+    elif role == "state":  # "no people present", but "a birthday present"
+        stated = any(word.role in ("auxiliary", "negation", "quantity") or word.text in word_list("photo") for word in before)
+        role = "filler" if stated and not after_article and token.tag_ != "NN" else "content"
+    elif after_article and role in ("preposition", "auxiliary", "have", "negation"):  # "a no parking sign"
+        return Word(token.text, "adjective" if role == "negation" else "content", token), at + 1
+    elif token.text == "her" and (end == len(texts) or texts[end] in _phrases() or not texts[end].isalpha()):
+        role = "pronoun"
+    quantity = SEVERAL if role == "several" else None
+    return Word(" ".join(texts[at:end]), "quantity" if quantity else role, tokens[end - 1], meaning, quantity), end
+
+
+def listed_words(text: str) -> list[Word]:
+    for pattern, spelled in SPELLED_OUT:
+        text = re.sub(pattern, spelled, text)
+    tokens = list(dependency_parse(" ".join(text.split())))
+    words: list[Word] = []
+    at = 0
+    while at < len(tokens):
+        word, at = _listed(tokens, at, words)
+        words.append(word)
+    return words
+
+
+def _shape(word: Word | None) -> str:
+    """A coarse class that the verb choice can generalise over."""
+    if word is None or word.role != "content":
+        return word.role if word else "edge"
+    noun, base = lexicon.noun_entry(word.text), lexicon.verb_base(word.text)
+    ending = next((end for end in ("ing", "ed", "s") if word.text.endswith(end) and base != word.text), "")
+    if lexicon.entry(word.text).adjective > noun.noun and not ending:
+        return "adjective"
+    lean = math.log2((lexicon.entry(base).verb + 1) / (noun.noun + 1)) if base else -9
+    return f"{ending}{max(-2, min(2, round(lean / 2)))}{'v' if noun.kind not in ('idea', 'unknown') else ''}"
+
+
+def verb_options(words: list[Word], at: int) -> list[Features]:
+    """Features for "not a verb" (none) and "a verb"."""
+    word = words[at]
+    before, after = (words[k] if 0 <= k < len(words) else None for k in (at - 1, at + 1))
+    shape, left, right, tag = _shape(word), _shape(before), _shape(after), word.token.tag_
+    previous, following = before.text if before else "", after.text if after else ""
+    subject = lexicon.noun_entry(previous).kind if previous else ""
+    joined = [lexicon.entry(lexicon.singular(f"{a} {b}")).noun > 0 for a, b in ((previous, word.text), (word.text, following)) if a and b]
+    return [(), (
+        "bias", f"w={word.text}", f"s={shape}", f"t={tag}", f"td={tag},{word.token.dep_}", f"st={shape},{tag}",
+        f"l={left}", f"r={right}", f"sl={shape},{left}", f"sr={shape},{right}", f"slr={shape},{left},{right}",
+        f"wl={word.text},{left}", f"wr={word.text},{right}", f"pw={previous},{word.text}", f"wf={word.text},{following}",
+        f"sk={shape},{subject}", f"j={joined}", f"js={joined},{shape}", f"class={bool(lexicon.noun_entry(word.text).link)}",
+        f"agree={previous.endswith('s')},{shape}",
+    )]  # fmt: skip
+
+
+def may_be_verb(word: Word) -> bool:
+    return word.role == "content" and lexicon.verb_base(word.text) is not None
+
+
+def _open_role(words: list[Word], at: int, verbs: Ranker) -> str:
+    word = words[at]
+    text, found = word.text, lexicon.entry(word.text)
+    after_article = at > 0 and words[at - 1].role in ("quantity", "possessive") or at > 0 and words[at - 1].text in ARTICLES
+    if may_be_verb(word) and not after_article and verbs.log_probabilities(verb_options(words, at))[1] > math.log(0.5):
+        before = next((w for w in reversed(words[:at]) if not lexicon.is_modifier(w.text)), None)
+        opens_phrase = before is None or before.role in ("preposition", "article") or before.text in ("no", "without")
+        names_next = at + 1 < len(words) and words[at + 1].role in ("content", "noun")
+        if not (opens_phrase and names_next):
+            return "verb"
+        if lexicon.is_inflected(text):  # "sleeping cats", "on tiled floors"
+            return "adjective"
+    if found.adverb > max(found.adjective, lexicon.noun_entry(text).noun):
+        return "adverb"
+    return "adjective" if lexicon.is_modifier(text) or text in word_list("size or age") else "noun"
+
+
+def with_open_roles(words: list[Word], verbs: Ranker) -> list[Word]:
+    return [replace(w, role=_open_role(words, k, verbs)) if w.role == "content" else w for k, w in enumerate(words)]
+
+
+def read_words(text: str) -> list[Word]:
+    return with_open_roles(listed_words(text), shipped("verbs"))

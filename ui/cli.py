@@ -1,0 +1,151 @@
+"""The `nscl` command: its arguments, and how it ends. `commands` does the work."""
+
+import argparse
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from datetime import date
+from importlib.metadata import version
+from pathlib import Path
+from typing import NoReturn
+
+from nscl_nl.parsers.errors import UserError
+from nscl_nl.ui import commands, training
+from nscl_nl.ui.terminal import one_line
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"nscl: {one_line(message)} (see {self.prog} --help)\n")
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def box(text: str) -> tuple[float, ...]:
+    x1, y1, x2, y2 = map(float, text.strip("[]()").split(","))
+    return x1, y1, x2, y2
+
+
+def day(text: str) -> date:
+    return date.fromisoformat(text)
+
+
+def _add_search(search: argparse.ArgumentParser) -> None:
+    search.add_argument("text", nargs="*", help="English, or a program")
+    search.add_argument("--queries", type=Path, metavar="FILE", help="one search a line")
+    search.add_argument("--like", type=Path, metavar="PHOTO", help="search by example")
+    search.add_argument("--box", type=box, metavar="X1,Y1,X2,Y2", help="with --like: one object, in pixels")
+    amount = search.add_mutually_exclusive_group()
+    amount.add_argument("--top", type=positive, default=20, metavar="N", help="list at most N photos (default 20)")
+    amount.add_argument("--all", action="store_true", help="list every match")
+    search.add_argument("--near", action="store_true", help="fill the list with near misses")
+    search.add_argument("--folder", type=Path, help="only photos in this folder")
+    search.add_argument("--since", type=day, metavar="YYYY-MM-DD", help="only photos taken on or after this day")
+    search.add_argument("--until", type=day, metavar="YYYY-MM-DD", help="only photos taken on or before this day")
+    output = search.add_mutually_exclusive_group()
+    for name, text in (("paths", "paths alone, one a line"), ("print0", "paths, each ended by a NUL, for xargs -0"),
+                       ("csv", "a table"), ("coco", "the matched boxes as COCO JSON")):  # fmt: skip
+        output.add_argument(f"--{name}", dest="format", action="store_const", const=name, help=f"print {text}")
+    search.add_argument("--copy-to", type=Path, metavar="FOLDER", help="copy the photos there, never overwriting")
+
+
+def _add_vqa_files(parser: argparse.ArgumentParser, needs_answers: bool) -> None:
+    parser.add_argument("--questions", type=Path, required=True, help="a VQA questions file")
+    parser.add_argument("--annotations", type=Path, required=needs_answers, help="its annotations file")
+    parser.add_argument("--images", type=Path, required=True, help="the photo folder")
+
+
+def build_parser() -> Parser:
+    shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
+    shared.add_argument("--library", metavar="DIR", help="default: $NSCL_LIBRARY, else in your data folder")
+    shared.add_argument("--detector", metavar="NAME", help="a Hugging Face detector, or detectron2:ZOO_NAME or detectron2:CONFIG,WEIGHTS")
+    shared.add_argument("--concepts", metavar="FILE", help="concepts from `nscl train`")
+    shared.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser = Parser(prog="nscl", description="Search your photos in plain English, and ask about them.", parents=[shared])
+    parser.add_argument("--version", action="version", version=f"nscl-nl {version('nscl-nl')}")
+    choices = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    def command(name: str, run: commands.Command, summary: str) -> argparse.ArgumentParser:
+        added = choices.add_parser(name, help=summary, description=summary, parents=[shared])
+        added.set_defaults(run=run)
+        return added
+
+    index = command("index", commands.index, "add folders of photos, or with none scan the known ones again")
+    index.add_argument("folders", nargs="*", metavar="FOLDER")
+    index.add_argument("--exclude", action="append", metavar="PATTERN", help="leave out names or paths like this")
+    index.add_argument("--watch", action="store_true", help="keep scanning for changes")
+
+    _add_search(command("search", commands.search, "find photos"))
+
+    ask = command("ask", commands.ask, "answer a question about a photo")
+    ask.add_argument("photo", type=Path)
+    ask.add_argument("question", nargs="+", help="English, or a program")
+    ask.add_argument("--choice", action="append", default=[], help="a possible answer; repeat for each")
+    ask.add_argument("--symbolic", action="store_true", help="never load the reader model")
+
+    parse = command("parse", commands.parse, "show how a search or a question is read")
+    parse.add_argument("text", nargs="*")
+    parse.add_argument("--queries", type=Path, metavar="FILE", help="one text a line")
+
+    teach = command("teach", commands.teach, "learn a word from about five photos")
+    teach.add_argument("word", nargs="?")
+    teach.add_argument("photos", nargs="*", type=Path, metavar="PHOTO")
+    teach.add_argument("--box", type=box, action="append", default=[], metavar="X1,Y1,X2,Y2", help="one for each photo")
+    teach.add_argument("--not", dest="unlike", nargs="+", action="extend", default=[], metavar="PHOTO", help="counter-examples")
+    teach.add_argument("--list", action="store_true", help="list the taught words")
+    teach.add_argument("--forget", metavar="WORD", help="forget one")
+
+    status = command("status", commands.status, "show what the library holds")
+    status.add_argument("--check", action="store_true", help="also verify the database")
+
+    forget = command("forget", commands.forget, "discard scenes from the library; photos are never touched")
+    target = forget.add_mutually_exclusive_group(required=True)
+    target.add_argument("folder", nargs="?", help="all of this folder's")
+    target.add_argument("--deleted", action="store_true", help="those of photos that are in no folder now")
+
+    command("ui", commands.app, "open the app").add_argument("--port", type=positive, help="default 8501")
+
+    train = command("train", training.train, "learn concepts from questions and answers")
+    _add_vqa_files(train, needs_answers=True)
+    train.add_argument("--out", type=Path, required=True, metavar="FILE", help="the concept file to write")
+    train.add_argument("--recipe", choices=("default", "glove"), default="default")
+    train.add_argument("--glove", metavar="FILE", help="GloVe vectors as text, or `random`; default: spaCy's en_core_web_lg")
+    train.add_argument("--prior-text", type=Path, metavar="FILE", help="more question<TAB>answer lines, for the answer prior")
+    train.add_argument("--epochs", type=positive, metavar="N", help="passes over each stage of the curriculum")
+    train.add_argument("--seed", type=int, default=0)
+
+    evaluate = command("eval", training.evaluate, "run a multiple-choice VQA or VQS evaluation")
+    _add_vqa_files(evaluate, needs_answers=False)
+    evaluate.add_argument("--results", type=Path, required=True, metavar="OUT", help="the official results file to write")
+    evaluate.add_argument("--symbolic", action="store_true", help="never load the reader model")
+    evaluate.add_argument("--vqs", type=Path, nargs=2, metavar=("LIST", "QUESTION_LIST"), help="the VQS authors' two list files")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="surrogateescape" if stream.encoding == "utf-8" else "backslashreplace")
+    defaults = argparse.Namespace(library=None, detector=None, concepts=None, json=False)
+    options = build_parser().parse_args(arguments, defaults)
+    log = logging.getLogger("nscl_nl")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)
+    try:
+        options.run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # `nscl search ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (UserError, OSError) as error:
+        print(f"nscl: {one_line(str(error))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("nscl: stopped; finished work is saved", file=sys.stderr)
+        return 130
+    return 0

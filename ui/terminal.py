@@ -1,0 +1,82 @@
+"""What the commands print."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, is_dataclass
+from typing import TYPE_CHECKING, Any
+
+from tqdm import tqdm
+
+from nscl_nl.index import Results
+from nscl_nl.index.indexer import Progress
+
+if TYPE_CHECKING:
+    from nscl_nl.explanation import Found, Step
+
+
+def one_line(text: object) -> str:
+    """With line breaks and terminal control codes spelled out, since file names may hold them."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
+
+
+def print_json(value: object) -> None:
+    def plain(item: Any) -> object:
+        return asdict(item) if is_dataclass(item) and not isinstance(item, type) else str(item)
+
+    print(json.dumps(value, default=plain), flush=True)
+
+
+@contextmanager
+def progress_bar(name: str) -> Iterator[Progress]:
+    """A bar with the time left, which appears only when there is work."""
+    bars: list[tqdm] = []
+
+    def show(done: int, total: int) -> None:
+        if not bars:
+            bars.append(tqdm(desc=name, total=total, unit="photo", mininterval=1, smoothing=0.05))
+        bars[0].update(done - bars[0].n)
+
+    try:
+        yield show
+    finally:
+        for bar in bars:
+            bar.close()
+
+
+def _objects(objects: "tuple[Found, ...]", most: int = 4) -> str:
+    shown = [f"{found.label} [{', '.join(f'{side:.0f}' for side in found.box)}]" for found in objects[:most]]
+    return ", ".join(shown + [f"{len(objects) - most} more"] * (len(objects) > most))
+
+
+def heading(results: Results) -> list[str]:
+    lines = [f"Read as: {results.reading}", *[f"Program: {results.program}"] * bool(results.program)]
+    return [one_line(line) for line in (*lines, *[f"Not used: {', '.join(results.unused)}"] * bool(results.unused), *results.notes)]
+
+
+def print_results(results: Results) -> None:
+    print(*heading(results), sep="\n")
+    for title, hits in (("", [h for h in results.hits if h.match]), ("Near misses:", [h for h in results.hits if not h.match])):
+        if title and hits:
+            print(title)
+        elif not title and not hits:
+            print("No match.")
+        for hit in hits:
+            for path in hit.paths:
+                print(one_line(f"{hit.score:.2f}  {path}  {_objects(hit.objects)}".rstrip()))
+
+
+def results_as_json(results: Results) -> dict[str, object]:
+    hits = [
+        {"path": path, "score": hit.score, "match": hit.match, "objects": hit.objects, "relations": hit.relations, "taken": hit.taken}
+        for hit in results.hits
+        for path in hit.paths
+    ]
+    read = {"program": str(results.program or ""), "reading": results.reading, "unused": results.unused, "notes": results.notes}
+    return {"query": results.query, **read, "results": hits}
+
+
+def print_trace(steps: "tuple[Step, ...]") -> None:
+    for number, step in enumerate(steps, 1):
+        chance = "" if step.probability is None else f" ({step.probability:.2f})"
+        print(one_line(f"  {number}. {step.operation}: {step.text} -> {step.result}{chance}  {_objects(step.objects)}".rstrip()))
