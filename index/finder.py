@@ -23,8 +23,6 @@ from nscl_nl.parsers.readings import Reading
 from nscl_nl.parsers.wording import in_words
 from nscl_nl.scene import Scene
 
-SAMPLE = 1000
-
 
 class Finder:
     def __init__(self, store: Store, concepts: ConceptFile) -> None:
@@ -92,10 +90,6 @@ class Finder:
     @torch.no_grad()
     def steps(self, program: p.Program, scene: Scene) -> tuple[Step, ...]:
         return Explanation(Execution(self._concepts(), Batch([scene], self.derived.labels))).steps(program)
-
-    def sample(self) -> Batch | None:
-        """Scenes spread evenly through the library."""
-        return self.derived.batch(np.unique(np.linspace(1, self.store.last_id(), SAMPLE).astype(int)).tolist())[1]
 
     def commonest(self, limit: int) -> list[tuple[str, int]]:
         nouns, present = self.derived.columns.nouns, self.store.ids_in(Scope())

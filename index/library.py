@@ -19,7 +19,7 @@ from nscl_nl.index.indexer import Indexer, IndexReport, Progress, Skipped
 from nscl_nl.index.results import Results, Status
 from nscl_nl.index.store import Scope, Store
 from nscl_nl.parsers.errors import UserError
-from nscl_nl.perception.settings import DETECTOR, Perception, detector_name
+from nscl_nl.perception.settings import Perception, detector_name
 
 if TYPE_CHECKING:
     from nscl_nl.answering.answers import Answer
@@ -64,11 +64,9 @@ class Library:
     @property
     def perception(self) -> Perception:
         """How scenes are made: as the library's were, which the options must agree with."""
-        recorded, needed = self._store.perception() if self.exists else None, self.concepts.header.detector
-        if needed and self._detector and needed != self._detector:
-            raise UserError(f"{self.concepts.path} was trained on the features of {needed}, not {self._detector}")
-        detector = needed or self._detector or (recorded.detector if recorded else DETECTOR)
-        wanted = Perception(detector, own_features=bool(needed or (recorded and recorded.own_features)))
+        recorded = self._store.perception() if self.exists else None
+        wanted = self.concepts.perception(self._detector or (recorded and recorded.detector))
+        wanted = replace(wanted, own_features=wanted.own_features or bool(recorded and recorded.own_features))
         if recorded and recorded != wanted:
             now = wanted if str(wanted) != str(recorded) else "this release's models"
             raise UserError(
@@ -230,8 +228,7 @@ class Library:
         word = checked_name(word, len(photos), len(boxes))
         found = [self._scene(photo) for photo in (*photos, *unlike)]
         batch = Batch([scene for scene, _ in found], found[0][1])
-        others = self._finder.sample() if self.exists and self._store.perception() else None
-        concept = learn_word(self.concepts.model, word, batch, len(photos), boxes, others)
+        concept = learn_word(self.concepts.model, word, batch, len(photos), boxes)
         self._create()
         self._store.set_word(word, concept.to_bytes())
         return f"a kind of {concept.kind_of}" if concept.kind_of else "a look of a photo or a part of one"

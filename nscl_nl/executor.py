@@ -89,7 +89,10 @@ class Execution:
 
     def countable(self, node: p.Objects) -> Tensor:
         """A set's detected members. Segments overlap them and split things up, so they are never counted."""
-        return self._only(self.batch.is_detection, self(node))
+        members = self._only(self.batch.is_detection, self(node))
+        if p.head_noun(node) is None:  # no noun weeds out the detector's faint boxes, so its own score must
+            members = torch.minimum(members, self.batch.pad(logsigmoid(3 * (self.batch.class_scores[:, 0].logit(1e-4) - 1))))
+        return members
 
     def _objects(self, node: p.Objects) -> Tensor:
         batch = self.batch

@@ -10,7 +10,8 @@ from nscl_nl.parsers.wording import in_words, things
 
 MEMBER = 0.35  # a region likelier than this is shown as a member of a set
 PLACED = math.log(0.05)  # a region this much less likely than the whole photo does not say where the thing is
-MISSING = 0.15  # a referent less likely than this is missing
+MISSING = 0.03  # a referent less likely than this is missing
+UNSEEN = 0.001  # the same for a thing beyond the detector's classes, which is easier to overlook
 AMBIGUOUS = 0.75  # and it is ambiguous when a second detected object is at least this likely
 
 Box = tuple[float, float, float, float]
@@ -111,7 +112,9 @@ class Explanation:
 
     def referent_problem(self, node: p.Unique) -> str:
         """"missing", "ambiguous" or nothing."""
-        if self.run(node.objects)[self.at].max().exp() < MISSING:
+        noun = p.head_noun(node)
+        detectable = noun is not None and self.run.concepts.can_count(noun, self.run.batch.labels)
+        if self.run(node.objects)[self.at].max().exp() < (MISSING if detectable else UNSEEN):
             return "missing"
         second = self.run.countable(node.objects)[self.at].sort().values[-2:-1].exp()
         return "ambiguous" if node.objects != p.Scene() and bool((second > AMBIGUOUS).any()) else ""

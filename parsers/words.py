@@ -54,6 +54,10 @@ def _phrases() -> dict[str, tuple[str, str]]:
     return found | dict.fromkeys(plurals, ("noun", "")) | {"'s": ("possessive", ""), "'": ("possessive", "")}
 
 
+def is_function_word(text: str) -> bool:
+    return _phrases().get(text, ("noun",))[0] != "noun" or read_quantity(text.split(), 0) is not None
+
+
 def _phrase_at(texts: list[str], at: int) -> tuple[int, str, str] | None:
     for end in range(min(at + LONGEST_PHRASE, len(texts)), at, -1):
         inner = [text for text in texts[at + 1 : end - 1] if text not in ARTICLES]

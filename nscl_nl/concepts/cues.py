@@ -1,10 +1,13 @@
 """The evidence that a word fits a region, as columns for the small networks of `grounded`. Nothing here is trained."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
 from nscl_nl import boxes
 from nscl_nl.batch import Batch
+from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.space import Space, prompt, text_vectors
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.tables import word_list
@@ -107,3 +110,21 @@ def action_cues(space: Space, batch: Batch, words: tuple[str | None, str, str | 
     standard = space.standard(batch.project(text), text, batch.is_photo) / 3
     segment = batch.is_segment.float()[:, None]
     return torch.cat([standard[first], standard[second], standard[batch.first[batch.scene_of[first]]], segment[first], segment[second]], 1)
+
+
+def answer_cues(space: Space, batch: Batch, noun: str | None, candidates: Sequence[str]) -> Tensor:
+    """[R, candidates, 7]: how each answer fits a region and its photo, by look, by the detector, and with the noun."""
+    text, photo = text_vectors(*candidates), batch.first[batch.scene_of]
+    standard = space.standard(batch.project(text), text, batch.is_photo) / 2
+    best = batch.pad(standard).amax(1)[batch.scene_of]
+    classes = [detector_link(candidate, batch.labels)[1] for candidate in candidates]
+    ids = [torch.tensor([k for k, label in enumerate(batch.labels) if label in names], dtype=torch.long) for names in classes]
+    scores = torch.stack([(batch.class_scores * torch.isin(batch.class_ids, own)).sum(1) for own in ids], 1)
+    detected = 2 * scores**4 - torch.tensor([0.5 * bool(names) for names in classes])
+    colours = [k for k, candidate in enumerate(candidates) if noun and lexicon.is_colour(candidate.split()[-1])]
+    coloured = torch.zeros_like(standard)
+    if colours:  # "a red shirt" against "a blue shirt" points at the shirt, even in a larger region
+        raw = 50 * batch.project(text_vectors(*(prompt(f"{candidates[k]} {noun}") for k in colours)))
+        coloured[:, colours] = raw - raw.mean(1, keepdim=True)
+    anywhere = batch.pad(detected).amax(1)[batch.scene_of]
+    return torch.stack([standard, standard[photo], best, detected, anywhere, coloured, coloured[photo]], -1)

@@ -11,6 +11,7 @@ from safetensors import SafetensorError, safe_open
 
 from nscl_nl.parsers.errors import UserError
 from nscl_nl.perception.cache import write_whole
+from nscl_nl.perception.settings import DETECTOR, Perception
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -25,9 +26,14 @@ FORMAT = 1
 class Header:
     recipe: str  # "default" or "glove"
     detector: str | None = None  # set when the concepts read one detector's own features
+    own_features: int = 0  # how many numbers those are
     verbs: list[str] = field(default_factory=list)  # with a layout of their own
     nouns: list[str] = field(default_factory=list)  # scored for every photo in the derived index
     triples: list[list[str]] = field(default_factory=list)  # likewise
+    concept_words: list[str] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)  # the prior's
+    answers: list[str] = field(default_factory=list)  # commonest first
+    parse_features: list[str] = field(default_factory=list)
     format: int = FORMAT
 
 
@@ -46,6 +52,13 @@ class ConceptFile:
         if newer:
             raise UserError(f"{self.path} was made by a newer nscl-nl; upgrade to use it")
         self.header = Header(**fields)
+
+    def perception(self, detector: str | None) -> Perception:
+        """How scenes must be made for these concepts, given the detector that is asked for."""
+        needed = self.header.detector
+        if needed and detector not in (None, needed):
+            raise UserError(f"{self.path} was trained on the features of {needed}, so it cannot read those of {detector}")
+        return Perception(needed or detector or DETECTOR, own_features=bool(needed))
 
     @cached_property
     def fingerprint(self) -> str:

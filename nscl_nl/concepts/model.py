@@ -1,18 +1,42 @@
-"""Builds the model that a concept file describes."""
+"""Everything that a concept file holds."""
 
-from torch import Tensor
+from torch import Tensor, nn
 
+from nscl_nl.answering.answerer import Answerer
+from nscl_nl.concepts.blended import Blended
 from nscl_nl.concepts.file import Header
 from nscl_nl.concepts.grounded import Grounded
+from nscl_nl.concepts.paper import Paper
+from nscl_nl.concepts.space import Space
+from nscl_nl.evaluation.baseline import TripleMlp
 
 
-class Model(Grounded):
+class Model(nn.Module):
+    """Under the "glove" recipe only `grounded.space` is used of the grounded concepts: by `teach` and `--like`."""
+
+    def __init__(self, header: Header) -> None:
+        super().__init__()
+        self.by_look = header.recipe == "default"
+        self.grounded = Grounded(header.verbs)
+        self.paper = Paper(header.concept_words, self.space if self.by_look else None, header.own_features)
+        self.blended = Blended(self.grounded, self.paper)
+        self.answerer = Answerer(header.words, header.answers, header.parse_features, self.space if self.by_look else None)
+        self.baseline = TripleMlp()
+
     @property
-    def for_search(self) -> Grounded:
-        return self
+    def space(self) -> Space:
+        return self.grounded.space
+
+    @property
+    def for_search(self) -> Grounded | Paper:
+        return self.grounded if self.by_look else self.paper
+
+    @property
+    def for_questions(self) -> Blended | Paper:
+        return self.blended if self.by_look else self.paper
 
 
 def build(header: Header, weights: dict[str, Tensor]) -> Model:
-    model = Model(header.verbs)
+    model = Model(header)
     model.load_state_dict(weights)
-    return model
+    return model.eval()

@@ -39,7 +39,7 @@ def train(folder: Path, out: Path) -> None:
         fit(model, corpus)
     relations.fit_relations(model, corpus)
     weighing.fit_weighing(model, *weighing.collect(model, corpus))
-    save_concepts(out, header_for(corpus, verbs), model.state_dict())
+    save_concepts(out, header_for(corpus, verbs), model.state_dict(prefix="grounded."))
 
 
 if __name__ == "__main__":

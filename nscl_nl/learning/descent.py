@@ -22,6 +22,7 @@ def minimise(
     size: int = 256,
 ) -> None:
     """`loss` takes the numbers of `size` random examples."""
+    parameters = [weights.requires_grad_(True) for weights in parameters]
     optimiser = torch.optim.AdamW(parameters, rate, weight_decay=decay)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.1)
     recent = 0.0

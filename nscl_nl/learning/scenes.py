@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 from tqdm import tqdm
@@ -23,8 +24,8 @@ class SceneCache:
         self._files: dict[Path, Path] = {}
 
     def fill(self, photos: Iterable[Path]) -> None:
-        self._files |= {photo: self._folder / content_key(photo).hex() for photo in photos if photo not in self._files}
-        missing = [photo for photo, file in self._files.items() if not file.exists()]
+        self._files |= {photo: self._folder / content_key(photo).hex() for photo in photos}
+        missing = list({file: photo for photo, file in self._files.items() if not file.exists()}.values())
         if not missing and (self._folder / "labels.json").exists():
             return
         perceiver = Perceiver(self.perception, many=True)
@@ -33,7 +34,11 @@ class SceneCache:
         for photo, scene in tqdm(results, "Scenes", len(missing), unit="photo", mininterval=1):
             write_whole(self._files[photo], scene.result().to_bytes())
 
-    @property
+    def file_of(self, photo: Path) -> str:
+        """A name that changes with the photo's content and with the settings."""
+        return f"{self._folder.name}/{self._files[photo].name}"
+
+    @cached_property
     def labels(self) -> tuple[str, ...]:
         return tuple(json.loads((self._folder / "labels.json").read_text()))
 

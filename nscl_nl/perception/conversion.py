@@ -99,6 +99,19 @@ class Detr(nn.Module):
         return found.logits[0].softmax(-1)[:, :-1], found.pred_boxes[0], found.last_hidden_state[0]
 
 
+class ReaderEyes(nn.Module):
+    """The reader's image encoder, for one full tile, up to the tokens that its language model takes."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.tower, self.connector = scale_rows(model.vision_model), model.connector
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        embeddings = self.tower.embeddings
+        patches = embeddings.patch_embedding(pixels).flatten(2).transpose(1, 2) + embeddings.position_embedding.weight
+        return self.connector(self.tower.post_layernorm(self.tower.encoder(patches).last_hidden_state))
+
+
 def export(module: nn.Module, example: Tensor, path: Path, free_axes: tuple[int, ...] = ()) -> None:
     """Write a float graph with constants and batch norms folded, ready to be quantised."""
     axes = {"input": {axis: f"size{axis}" for axis in free_axes}}
@@ -181,10 +194,17 @@ def detr(model: str, folder: Path) -> None:
     quantise_linear_layers(folder / "detr.onnx", "/mlp/")  # the attention layers too would cost half a point of AP
 
 
+def reader(model: str, folder: Path) -> None:
+    whole = pretrained(transformers.AutoModelForImageTextToText, model, attn_implementation="eager", dtype=torch.float32)
+    export(ReaderEyes(whole.model), torch.zeros(1, 3, 512, 512), folder / "reader.onnx")
+    del whole
+    quantise_linear_layers(folder / "reader.onnx", "/layers")
+
+
 if __name__ == "__main__":
     onnx_runtime()
     torch.set_grad_enabled(False)
     try:
-        {"vision": vision, "text": text, "detr": detr}[sys.argv[1]](sys.argv[2], Path(sys.argv[3]))
+        {"vision": vision, "text": text, "detr": detr, "reader": reader}[sys.argv[1]](sys.argv[2], Path(sys.argv[3]))
     except UserError as error:
         sys.exit(str(error))

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 DETECTOR = "facebook/detr-resnet-50"
 DETECTRON2 = "detectron2:"
 ENCODER = "google/siglip2-base-patch16-224"
+READER = "HuggingFaceTB/SmolVLM-256M-Instruct"
 REGIONS_VERSION = 1  # raise when the same photo and models would give another scene
 MAX_WORKERS = 6  # each holds a photo and its activations, and indexing must stay under 3 GB
 

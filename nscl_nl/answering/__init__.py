@@ -1,0 +1,1 @@
+"""From a question's programs to an answer, with the prior and the reader."""

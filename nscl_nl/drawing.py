@@ -1,0 +1,51 @@
+"""Boxes and relations drawn on a photo."""
+
+import io
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PIL import Image, ImageDraw, ImageFont
+
+from nscl_nl.perception.photo import open_photo
+
+if TYPE_CHECKING:
+    from nscl_nl.explanation import Arrow, Found
+
+COLOURS = ("#ffd23f", "#4cc9f0", "#ff7eb6", "#80ed99", "#ff9f45", "#c8b6ff")
+INK = "#14181f"
+
+
+def drawn(path: Path, side: int, objects: Sequence["Found"] = (), arrows: Sequence["Arrow"] = ()) -> Image.Image:
+    """The photo within `side` pixels each way."""
+    photo = open_photo(path, side * side)
+    scale = side / max(photo.size)
+    image = photo.image.resize((max(1, round(photo.size[0] * scale)), max(1, round(photo.size[1] * scale))), Image.Resampling.LANCZOS)
+    pen, font, width = ImageDraw.Draw(image), ImageFont.load_default(max(12, side // 42)), max(2, side // 280)
+
+    def tag(x: float, y: float, text: str, colour: str) -> None:
+        _, _, right, bottom = pen.textbbox((0, 0), text, font)
+        x, y = max(0, min(x, image.width - right - 10)), max(0, min(y, image.height - bottom - 6))
+        pen.rounded_rectangle((x, y, x + right + 10, y + bottom + 6), 3, colour)
+        pen.text((x + 5, y + 2), text, INK, font)
+
+    labels = list(dict.fromkeys(found.label for found in objects))
+    for found in objects:
+        x1, y1, x2, y2 = (edge * scale for edge in found.box)
+        colour = COLOURS[labels.index(found.label) % len(COLOURS)]
+        pen.rectangle((x1, y1, min(x2, image.width), min(y2, image.height)), outline=colour, width=width)
+        tag(x1, y1 - side // 42 - 8, found.label, colour)
+    for arrow in arrows:
+        (x1, y1), (x2, y2) = (((box[0] + box[2]) * scale / 2, (box[1] + box[3]) * scale / 2) for box in (arrow.subject, arrow.object))
+        angle = math.atan2(y2 - y1, x2 - x1)
+        barbs = [(x2 - 6 * width * math.cos(angle + turn), y2 - 6 * width * math.sin(angle + turn)) for turn in (-0.45, 0.45)]
+        pen.line((x1, y1, x2, y2), "white", width)
+        pen.polygon([(x2, y2), *barbs], "white")
+        tag((x1 + x2) / 2 + 8, (y1 + y2) / 2 + 4, arrow.relation, "white")
+    return image
+
+
+def jpeg(image: Image.Image) -> bytes:
+    image.save(packed := io.BytesIO(), "JPEG", quality=85)
+    return packed.getvalue()

@@ -1,0 +1,21 @@
+"""The paper's baseline (after Jabri et al., 2016): an MLP that scores (photo, question, candidate) with no program."""
+
+import torch
+from torch import Tensor, nn
+
+from nscl_nl.concepts.vocabulary import WIDTH
+from nscl_nl.perception.encoder import DIMENSIONS
+
+HIDDEN = 256
+
+
+class TripleMlp(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.photo = nn.Sequential(nn.Dropout(0.3), nn.Linear(DIMENSIONS, WIDTH))
+        self.layers = nn.Sequential(nn.Linear(5 * WIDTH, HIDDEN), nn.ReLU(), nn.Dropout(0.3), nn.Linear(HIDDEN, 1))
+
+    def forward(self, photos: Tensor, questions: Tensor, candidates: Tensor) -> Tensor:
+        """Centred photo vectors [B, D] and mean word vectors [B, WIDTH] and [B, C, WIDTH], to logits [B, C]."""
+        photo, question = (part[:, None].expand_as(candidates) for part in (self.photo(10 * photos), questions))
+        return self.layers(torch.cat([photo, question, candidates, photo * candidates, question * candidates], -1))[..., 0]

@@ -1,0 +1,51 @@
+"""Training questions, each with its candidate programs, and the stage of the curriculum that it belongs to."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tqdm import tqdm
+
+from nscl_nl.answering.answerer import normalised
+from nscl_nl.evaluation.vqa_files import Question
+from nscl_nl.parsers import program as p
+from nscl_nl.parsers.errors import UserError
+from nscl_nl.parsers.questions import read_question
+from nscl_nl.parsers.readings import Reading
+
+MOST_HELD_OUT = 5000  # photos, as in the paper
+HELD_OUT_SHARE = 0.2
+CANDIDATES = 18
+
+
+@dataclass(frozen=True)
+class Lesson:
+    photo: Path
+    text: str
+    readings: list[Reading]
+    candidates: list[str]
+    answer: int
+
+    @property
+    def has_relation(self) -> bool:
+        return any(isinstance(n, p.Related | p.Relate | p.AERelate | p.AEQuery) for r in self.readings[:1] for n in r.program.walk())
+
+
+def split_lessons(questions: Sequence[Question], seed: int) -> tuple[list[Lesson], list[Lesson]]:
+    """For training and for validation, with no photo in both."""
+    draw, photos = random.Random(seed), sorted({question.photo for question in questions})
+    if len(photos) < 2:
+        raise UserError("Training needs questions about at least two photos, since some are held out")
+    held = set(draw.sample(photos, max(1, min(MOST_HELD_OUT, round(HELD_OUT_SHARE * len(photos))))))
+    common = [answer for answer, _ in Counter(normalised(q.answer or "") for q in questions).most_common(CANDIDATES)]
+    halves: tuple[list[Lesson], list[Lesson]] = [], []
+    for question in tqdm(questions, "Reading questions", mininterval=1):
+        answer = normalised(question.answer or "")
+        # An open-ended question is asked against the commonest answers.
+        candidates = sorted({answer, *map(normalised, question.choices or common)} - {""})
+        if answer:
+            lesson = Lesson(question.photo, question.text, read_question(question.text), candidates, candidates.index(answer))
+            halves[question.photo in held].append(lesson)
+    return halves

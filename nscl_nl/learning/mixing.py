@@ -1,0 +1,79 @@
+"""Fits what surrounds the programs: the answer prior, the weights that mix it in, and the MLP baseline."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+from torch.nn.utils.rnn import pad_sequence
+from tqdm import tqdm
+
+from nscl_nl.answering.answerer import executions, kind_of
+from nscl_nl.answering.prior import QUESTION_WORDS, Prior
+from nscl_nl.batch import Batch
+from nscl_nl.concepts.model import Model
+from nscl_nl.learning.descent import minimise
+from nscl_nl.learning.lessons import Lesson
+from nscl_nl.learning.scenes import SceneCache
+
+MOST_FOR_MIXING = 3000
+ABSENT = -1e4
+
+
+def fit_prior(prior: Prior, pairs: Sequence[tuple[str, str]]) -> None:
+    questions = prior.vocabulary.encode([question for question, _ in pairs], QUESTION_WORDS)
+    answers, common = prior.encode_answers([answer for _, answer in pairs]), prior.encode_answers(prior.answers)
+    start = prior.vocabulary.vectors.detach().clone()
+
+    def loss(chosen: Tensor) -> Tensor:
+        """Over the answer vocabulary, and the batch's own answers that are too rare for it."""
+        own = answers[chosen]
+        rare, places = own[own[:, 0] == 0].unique(dim=0, return_inverse=True)
+        targets = (own[:, 0] - 1).masked_scatter(own[:, 0] == 0, len(common) + places)
+        drift = (prior.vocabulary.vectors - start).square().sum()
+        return cross_entropy(prior.logits(questions[chosen], torch.cat([common, rare])), targets) + 3e-4 * drift
+
+    minimise("Answer prior", loss, len(pairs), prior.train().parameters(), 100 + len(pairs) // 32, decay=0)
+    prior.eval()
+
+
+def _padded(rows: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    """Rows of different lengths, and what to add to their logits so that padding is never chosen."""
+    return pad_sequence(list(rows), True), pad_sequence([torch.zeros(len(row)) for row in rows], True, ABSENT)
+
+
+def fit_mixing(model: Model, cache: SceneCache, held_out: Sequence[Lesson]) -> float:
+    """On questions that nothing else was trained on, so that the confidence is calibrated. Returns the accuracy."""
+    answerer, rows, kinds, lessons = model.answerer, [], [], held_out[:MOST_FOR_MIXING]
+    for lesson in tqdm(lessons, "Mixing", mininterval=1, leave=False):
+        readings = answerer.ranked(lesson.readings) if lesson.readings else []
+        run = executions(model.for_questions, Batch([cache[lesson.photo]], cache.labels), lesson.candidates)
+        rows.append(answerer.cues(run, lesson.text, readings, lesson.candidates))
+        kinds.append(kind_of(readings[0].program if readings else None))
+    (cues, padding), kind, answers = _padded(rows), torch.tensor(kinds), torch.tensor([one.answer for one in lessons])
+    start = torch.zeros_like(answerer.mixing).index_fill(1, torch.tensor([0, 2]), 0.7)
+    answerer.mixing.copy_(start)
+
+    def loss(chosen: Tensor) -> Tensor:
+        logits = answerer.mixed(cues[chosen], kind[chosen]), cues[chosen, :, :2] @ answerer.blind
+        drift = (answerer.mixing - answerer.mixing.mean(0)).square().sum() + 0.3 * (answerer.mixing - start).square().sum()
+        return sum(cross_entropy(each + padding[chosen], answers[chosen]) for each in logits) + drift / len(lessons)
+
+    minimise("Mixing", loss, len(lessons), [answerer.mixing, answerer.blind], 500, rate=0.05, decay=0)
+    return 100 * float(((answerer.mixed(cues, kind) + padding).argmax(1) == answers).float().mean())
+
+
+def fit_baseline(model: Model, cache: SceneCache, lessons: Sequence[Lesson]) -> None:
+    words = model.answerer.prior.vocabulary
+    vectors = {photo: torch.tensor(cache[photo].photo_vector).float() - model.space.means[1] for photo in {one.photo for one in lessons}}
+    questions = words.encode([one.text for one in lessons], QUESTION_WORDS)
+    candidates, padding = _padded([words.encode(one.candidates, 5) for one in lessons])
+    answers = torch.tensor([one.answer for one in lessons])
+
+    def loss(chosen: Tensor) -> Tensor:
+        photos = torch.stack([vectors[lessons[k].photo] for k in chosen])
+        logits = model.baseline(photos, words.mean(questions[chosen]).detach(), words.mean(candidates[chosen]).detach())
+        return cross_entropy(logits + padding[chosen], answers[chosen])
+
+    minimise("MLP baseline", loss, len(lessons), model.baseline.train().parameters(), 50 + len(lessons) // 8, 0.004, size=64)
+    model.baseline.eval()
