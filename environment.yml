@@ -1,3 +1,4 @@
+# The packages that conda-forge builds better: CPU torch, FAISS on torch's OpenMP, spaCy's models and Detectron2.
 channels:
   - conda-forge
   - nodefaults
@@ -5,14 +6,15 @@ dependencies:
   - python=3.12
   - pip
   - setuptools<82  # Detectron2 imports pkg_resources
-  - pytorch-cpu
-  - torchvision
   - detectron2
-  - spacy
-  - spacy-model-en_core_web_sm
-  - faiss-cpu
-  - transformers
-  - timm
-  - streamlit
+  - faiss-cpu>=1.10
   - pycocotools
-  - scikit-image
+  - pytorch-cpu>=2.9
+  - scikit-image>=0.25
+  - spacy>=3.8,<3.9
+  - spacy-model-en_core_web_lg=3.8
+  - spacy-model-en_core_web_sm
+  - streamlit>=1.65
+  - timm>=1.0
+  - torchvision>=0.24
+  - transformers>=5.0,<6

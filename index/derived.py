@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, takewhile
-from pathlib import Path
 from typing import Any
 
 import faiss
@@ -33,6 +32,7 @@ VERSION = 1  # raise when the columns, or the code that scores them, change
 SHARD = 16_384
 CHUNK = 1024  # scenes scored at once
 UNLISTED = 256  # a search runs this many new photos in full rather than wait for them to be added
+REACH = 0.25  # no number of a photo's vector lies much further than this from its mean
 ROUND_UP = 1 - 2**-10  # half precision must never make a bound too low
 
 
@@ -43,10 +43,17 @@ class Shard:
     vectors: Any
 
 
-def _half_index(rows: np.ndarray, earlier: Any | None) -> Any:
-    """A new index, never a change to one that another thread may be searching."""
-    kind = faiss.ScalarQuantizer.QT_fp16
-    index = faiss.clone_index(earlier) if earlier else faiss.IndexScalarQuantizer(rows.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
+def _with_rows(index: Any | None, rows: np.ndarray, limits: np.ndarray | None = None) -> Any:
+    """A new index, never a change to one that another thread may be searching.
+
+    It holds half precision; or, given each dimension's `limits` [2, D], one byte a number.
+    """
+    if index:
+        index = faiss.clone_index(index)
+    else:
+        kind = faiss.ScalarQuantizer.QT_fp16 if limits is None else faiss.ScalarQuantizer.QT_8bit
+        index = faiss.IndexScalarQuantizer(rows.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
+        index.train(rows if limits is None else limits)
     index.add(rows)
     return index
 
@@ -62,7 +69,9 @@ class Derived:
     def batch(self, ids: Sequence[int]) -> tuple[list[int], Batch | None]:
         """The photos of `ids` that still exist, in rising order, and their scenes."""
         packed = self.store.scenes(ids)
-        return list(packed), Batch([Scene.from_bytes(scene) for scene in packed.values()], self.labels) if packed else None
+        return list(packed), Batch(
+            [Scene.from_bytes(scene) for scene in packed.values()], self.labels
+        ) if packed else None
 
     def _read(self, number: int) -> Shard | None:
         """A missing, damaged or stale file counts as no file. The archive's checksums find damage."""
@@ -87,6 +96,7 @@ class Derived:
             log.info("Scoring %d photos for the search index", len(ids))
         model = self.concepts.model.for_search
         model.prepare(self.columns.nouns)
+        limits = self.concepts.model.space.means[1].numpy() + np.float32([[-REACH], [REACH]])
         for start in range(0, len(ids), CHUNK):
             found, batch = self.batch(ids[start : start + CHUNK])
             if batch:
@@ -94,8 +104,8 @@ class Derived:
                 scores = torch.stack([run(truth) for truth in self.columns.truths], 1).numpy() * np.float32(ROUND_UP)
                 shard = Shard(
                     np.concatenate([shard.ids, found]) if shard else np.array(found),
-                    _half_index(scores, shard and shard.scores),
-                    _half_index(batch.photo_vectors.numpy(), shard and shard.vectors),
+                    _with_rows(shard and shard.scores, scores),
+                    _with_rows(shard and shard.vectors, batch.photo_vectors.numpy(), limits),
                 )
         return shard
 
@@ -123,7 +133,9 @@ class Derived:
         return rows
 
 
-def nearest(shards: list[Shard], index: str, queries: np.ndarray, limit: int, allowed: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+def nearest(
+    shards: list[Shard], index: str, queries: np.ndarray, limit: int, allowed: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
     """The `limit` photos with the largest inner product with any of `queries`, best first, and those products."""
     found, products = [np.zeros(0, np.int64)], [np.zeros(0, np.float32)]
     for shard in shards:

@@ -29,7 +29,9 @@ def as_csv(hits: Sequence[Hit]) -> bytes:
     table.writerow(["path", "score", "match", "taken", "objects"])
     for hit in hits:
         labels = _cell(", ".join(found.label for found in hit.objects))
-        table.writerows([_cell(str(path)), f"{hit.score:.4f}", hit.match, hit.taken or "", labels] for path in hit.paths)
+        table.writerows(
+            [_cell(str(path)), f"{hit.score:.4f}", hit.match, hit.taken or "", labels] for path in hit.paths
+        )
     return text.getvalue().encode("utf-8-sig", "surrogateescape")  # Excel needs the mark to read UTF-8
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -46,19 +47,28 @@ class Finder:
             if batch:
                 yield found, batch
 
+    def _runnable(self, reading: Reading, concepts: Taught) -> tuple[p.Truth, list[str]]:
+        assert isinstance(reading.program, p.Truth)
+        return within_counting(reading.program, lambda noun: concepts.can_count(noun, self.derived.labels))
+
     @torch.no_grad()
-    def search(self, reading: Reading, top: int | None, near: bool, scope: Scope) -> Results:
+    def score(self, reading: Reading, scene: Scene) -> float:
+        concepts = self._concepts()
+        return math.exp(Execution(concepts, Batch([scene], self.derived.labels))(self._runnable(reading, concepts)[0]))
+
+    @torch.no_grad()
+    def search(self, reading: Reading, top: int | None, near: bool, scope: Scope, explain: bool) -> Results:
         self._check(top, scope)
         concepts = self._concepts()
-        program, notes = within_counting(reading.program, lambda noun: concepts.can_count(noun, self.derived.labels))
-        assert isinstance(program, p.Truth)
+        program, notes = self._runnable(reading, concepts)
         scores = dict(Search(self.derived, concepts, program, scope, top, near, concepts.look(program)).run())
         paths, hits = self.store.paths(list(scores), scope.folder), {}
         for ids, batch in self._batches(list(paths)):
             run = Execution(concepts, batch)
-            run(program)
+            if explain:
+                run(program)
             for at, (photo, scene) in enumerate(zip(ids, batch.scenes, strict=True)):
-                evidence = Explanation(run, at).evidence(program)
+                evidence = Explanation(run, at).evidence(program) if explain else ((), ())
                 hits[photo] = Hit(tuple(paths[photo]), scores[photo], scene.size, scene.taken, *evidence)
         dated = scope.since or scope.until or any(isinstance(node, p.Taken | p.TakenInMonth) for node in program.walk())
         if dated and (undated := self.store.counts()[1]):
@@ -75,21 +85,31 @@ class Finder:
         vector = torch.nn.functional.normalize(example.vectors(torch.tensor([region]))[0] - mean, dim=0)
         shards, unlisted = self.derived.update(UNLISTED)
         allowed = None if scope == Scope() else np.array(self.store.ids_in(scope), np.int64)
-        near = nearest(shards, "vectors", vector[None].numpy(), max(OPEN_CANDIDATES if region else 200, 2 * top), allowed)[0]
-        paths = self.store.paths([*near.tolist(), *(k for k in unlisted if allowed is None or k in allowed)], scope.folder)
+        near = nearest(
+            shards, "vectors", vector[None].numpy(), max(OPEN_CANDIDATES if region else 200, 2 * top), allowed
+        )[0]
+        paths = self.store.paths(
+            [*near.tolist(), *(k for k in unlisted if allowed is None or k in allowed)], scope.folder
+        )
         hits = []
         for ids, batch in self._batches(list(paths)):
             rows = (~batch.is_photo if region else batch.is_photo).nonzero()[:, 0]
-            likeness = torch.full((len(batch.boxes),), -1.0).index_put((rows,), torch.cosine_similarity(batch.vectors(rows) - mean, vector))
-            for number, other, score, best in zip(ids, batch.scenes, *batch.pad(likeness.clamp(0, 1), -1).max(1), strict=True):
+            likeness = torch.full((len(batch.boxes),), -1.0).index_put(
+                (rows,), torch.cosine_similarity(batch.vectors(rows) - mean, vector)
+            )
+            for number, other, score, best in zip(
+                ids, batch.scenes, *batch.pad(likeness.clamp(0, 1), -1).max(1), strict=True
+            ):
                 shown = (Found("similar", other.pixels(int(best)), float(score)),) * bool(region)
                 hits.append(Hit(tuple(paths[number]), float(score), other.size, other.taken, shown))
         reading = f"like {'a part of ' * bool(region)}{photo.name}"
         return Results(reading, None, reading, tuple(sorted(hits, key=lambda hit: -hit.score)[:top]))
 
     @torch.no_grad()
-    def steps(self, program: p.Program, scene: Scene) -> tuple[Step, ...]:
-        return Explanation(Execution(self._concepts(), Batch([scene], self.derived.labels))).steps(program)
+    def explain(self, program: p.Program, hit: Hit, scene: Scene) -> tuple[Hit, tuple[Step, ...]]:
+        explanation = Explanation(Execution(self._concepts(), Batch([scene], self.derived.labels)))
+        steps, (objects, relations) = explanation.steps(program), explanation.evidence(program)
+        return replace(hit, objects=objects, relations=relations), steps
 
     def commonest(self, limit: int) -> list[tuple[str, int]]:
         nouns, present = self.derived.columns.nouns, self.store.ids_in(Scope())

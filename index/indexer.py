@@ -38,6 +38,10 @@ class IndexReport:
     skipped: list[Skipped] = field(default_factory=list)
     unplugged: list[Path] = field(default_factory=list)  # missing or empty folders, whose photos were kept
 
+    def __str__(self) -> str:
+        counts = f"{self.indexed:,} indexed, {self.reused:,} already known, {len(self.skipped):,} skipped"
+        return counts + f", {self.removed:,} removed" * bool(self.removed)
+
 
 def _stamp(path: bytes) -> Stamp:
     info = os.stat(path)
@@ -45,7 +49,9 @@ def _stamp(path: bytes) -> Stamp:
 
 
 class Indexer:
-    def __init__(self, store: Store, perception: Perception, perceiver: Callable[[], "Perceiver"], progress: Progress) -> None:
+    def __init__(
+        self, store: Store, perception: Perception, perceiver: Callable[[], "Perceiver"], progress: Progress
+    ) -> None:
         self.store, self.perception, self._load, self.progress = store, perception, perceiver, progress
         self.report = IndexReport()
         self._done = self._total = 0
@@ -59,7 +65,9 @@ class Indexer:
         present = [folder for folder in folders if folder not in self.report.unplugged]
         outermost = [folder for folder in present if not any(other in folder.parents for other in present)]
         self.report.reused = max(0, sum(map(self.store.count_files, outermost)) - self.report.indexed)
-        self.report.skipped = [Skipped(*row) for row in self.store.skipped() if any(map(row[0].is_relative_to, present))]
+        self.report.skipped = [
+            Skipped(*row) for row in self.store.skipped() if any(map(row[0].is_relative_to, present))
+        ]
         return self.report
 
     def _compare(self, folder: Path, excludes: Sequence[str]) -> dict[bytes, Stamp]:
@@ -70,7 +78,11 @@ class Indexer:
             return {}
         # A folder that cannot be listed today has not lost its photos.
         hidden = tuple(os.path.join(path, b"") for path in listing.problems)
-        gone = [path for path in known.keys() - listing.files.keys() - listing.problems.keys() if not path.startswith(hidden)]
+        gone = [
+            path
+            for path in known.keys() - listing.files.keys() - listing.problems.keys()
+            if not path.startswith(hidden)
+        ]
         with self.store.transaction():
             self.store.add_folder(folder, excludes)
             before = self.store.count_files(folder) if gone else 0

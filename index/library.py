@@ -16,9 +16,10 @@ from platformdirs import user_data_path
 
 from nscl_nl.concepts.file import ConceptFile
 from nscl_nl.index.indexer import Indexer, IndexReport, Progress, Skipped
-from nscl_nl.index.results import Results, Status
+from nscl_nl.index.results import Hit, Results, Status
 from nscl_nl.index.store import Scope, Store
 from nscl_nl.parsers.errors import UserError
+from nscl_nl.parsers.program_text import check_length
 from nscl_nl.perception.settings import Perception, detector_name
 
 if TYPE_CHECKING:
@@ -40,8 +41,14 @@ class Library:
     was made with, and `concepts` to the shipped ones. One object may be shared between threads.
     """
 
-    def __init__(self, path: PathLike | None = None, *, detector: str | None = None, concepts: PathLike | None = None) -> None:
-        self.path = Path(path or os.environ.get("NSCL_LIBRARY") or user_data_path("nscl-nl") / "library").expanduser().absolute()
+    def __init__(
+        self, path: PathLike | None = None, *, detector: str | None = None, concepts: PathLike | None = None
+    ) -> None:
+        self.path = (
+            Path(path or os.environ.get("NSCL_LIBRARY") or user_data_path("nscl-nl") / "library")
+            .expanduser()
+            .absolute()
+        )
         self.concepts = ConceptFile(concepts and Path(concepts))
         self._detector = detector and detector_name(detector)
         self._store = Store(self.path)
@@ -60,6 +67,15 @@ class Library:
     @property
     def exists(self) -> bool:
         return self._store.path.exists()
+
+    @property
+    def has_photos(self) -> bool:
+        return self.exists and self._store.has_photos()
+
+    def folders(self) -> list[Path]:
+        """The indexed folders, and those directly inside them that hold photos."""
+        roots = self._store.folders() if self.exists else {}
+        return sorted({*roots, *(inner for root in roots for inner in self._store.folders_inside(root))})
 
     @property
     def perception(self) -> Perception:
@@ -105,7 +121,9 @@ class Library:
 
     # Keeping it current
 
-    def index(self, *folders: PathLike, exclude: Sequence[str] | None = None, progress: Progress | None = None) -> IndexReport:
+    def index(
+        self, *folders: PathLike, exclude: Sequence[str] | None = None, progress: Progress | None = None
+    ) -> IndexReport:
         """Add folders, or with none scan the known ones again. A folder keeps its `exclude` until given another."""
         roots = [Path(os.path.realpath(Path(folder).expanduser())) for folder in folders]
         known = self._store.folders() if self.exists else {}
@@ -118,7 +136,9 @@ class Library:
         perception = self.perception
         with self._as_writer():
             before = self._store.last_id()
-            indexer = Indexer(self._store, perception, lambda: self._perceiver(many=True), progress or (lambda *_: None))
+            indexer = Indexer(
+                self._store, perception, lambda: self._perceiver(many=True), progress or (lambda *_: None)
+            )
             report = indexer.run({root: known.get(root, []) if exclude is None else exclude for root in roots or known})
             if report.indexed:
                 self._finder.derived.update(since=before)
@@ -144,7 +164,9 @@ class Library:
                 size += file.stat().st_size
         recorded, folders = store.perception(), {folder: store.count_files(folder) for folder in store.folders()}
         models = (recorded.detector, recorded.encoder) if recorded else (None, None)
-        return Status(self.path, *store.counts(), size, folders, [Skipped(*row) for row in store.skipped()], self.words(), *models)
+        return Status(
+            self.path, *store.counts(), size, folders, [Skipped(*row) for row in store.skipped()], self.words(), *models
+        )
 
     def check(self) -> list[str]:
         """What is wrong with the record; nothing, if it is whole."""
@@ -162,6 +184,7 @@ class Library:
 
     def parse(self, text: str, *, question: bool | None = None) -> list["Reading"]:
         """The readings of a search or a question, best first. `question` is guessed from the wording if not given."""
+        check_length(text)
         from nscl_nl.concepts.taught import with_names
         from nscl_nl.parsers.questions import is_question, read_question
         from nscl_nl.parsers.readings import read_search
@@ -173,20 +196,37 @@ class Library:
                 return []
         return with_names(read_search, text, self.words())
 
-    def search(self, text: str, *, top: int | None = 20, near: bool = False, scope: Scope = EVERYWHERE) -> Results:
-        """The photos that match English or a program, best first. `top=None` gives all; `near` adds near misses."""
-        finder = self._finder if text.strip() else None
-        reading = self.parse(text, question=False)[0]
-        assert finder is not None  # an empty text has been refused by now
-        return replace(finder.search(reading, top, near, scope), query=text)
+    def search(
+        self, text: str, *, top: int | None = 20, near: bool = False, scope: Scope = EVERYWHERE, explain: bool = True
+    ) -> Results:
+        """The photos that match English or a program, best first.
 
-    def similar(self, photo: PathLike, box: "Box | None" = None, *, top: int = 20, scope: Scope = EVERYWHERE) -> Results:
+        `top=None` gives all of them, and `near` adds near misses. Without `explain`, hits have no objects.
+        """
+        check_length(text)
+        return replace(self._finder.search(self.parse(text, question=False)[0], top, near, scope, explain), query=text)
+
+    def score(self, text: str, photo: PathLike) -> float:
+        """The probability that one photo matches a search."""
+        return self._finder.score(self.parse(text, question=False)[0], self._scene(photo)[0])
+
+    def similar(
+        self, photo: PathLike, box: "Box | None" = None, *, top: int = 20, scope: Scope = EVERYWHERE
+    ) -> Results:
         """The photos most like this one, or holding something most like what is in `box`."""
         return self._finder.similar(Path(photo), self._scene(photo)[0], box, top, scope)
 
-    def why(self, results: Results, photo: PathLike) -> tuple["Step", ...]:
-        """Each step of a search's program on one photo."""
-        return self._finder.steps(results.program, self._scene(photo)[0]) if results.program else ()
+    def why(self, results: Results, hit: Hit) -> tuple[Hit, tuple["Step", ...]]:
+        """A hit with its evidence, and each step of the search's program on it."""
+        return self._finder.explain(results.program, hit, self._scene(hit.path)[0]) if results.program else (hit, ())
+
+    def examples(self) -> list[str]:
+        """A few searches of different kinds that have matches in this library."""
+        from nscl_nl.index.examples import examples
+
+        return examples(
+            [noun for noun, _ in self.commonest(8)], lambda text: bool(self.search(text, top=1, explain=False).hits)
+        )
 
     def commonest(self, limit: int = 12) -> list[tuple[str, int]]:
         """The concepts found in the most photos, each with its number of photos."""
@@ -219,7 +259,12 @@ class Library:
         return answer(model.answerer, concepts, Batch([scene], labels), question, readings, list(choices), image)
 
     def teach(
-        self, word: str, photos: Sequence[PathLike], *, boxes: Sequence["Box | None"] = (), unlike: Sequence[PathLike] = ()
+        self,
+        word: str,
+        photos: Sequence[PathLike],
+        *,
+        boxes: Sequence["Box | None"] = (),
+        unlike: Sequence[PathLike] = (),
     ) -> str:
         """Learn `word` from a few photos, with a box for each if wanted, and counter-examples. Returns what it learned."""
         from nscl_nl.batch import Batch

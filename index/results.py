@@ -1,6 +1,7 @@
 """What the library returns."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,6 +32,25 @@ class Hit:
     @property
     def match(self) -> bool:
         return self.score >= MATCH
+
+
+def without_twins(hits: Sequence[Hit]) -> list[Hit]:
+    """A RAW file and the JPEG of the same name beside it become one hit, which shows the JPEG."""
+    from nscl_nl.perception.photo import RAW_SUFFIXES
+
+    merged: list[Hit] = []
+    places: dict[tuple[Path, bool], int] = {}
+    for hit in hits:
+        is_raw = hit.path.suffix.lower() in RAW_SUFFIXES
+        stems = [path.with_suffix("") for path in hit.paths]
+        twin = next((places[stem, not is_raw] for stem in stems if (stem, not is_raw) in places), None)
+        if twin is None:
+            places |= {(stem, is_raw): len(merged) for stem in stems}
+            merged.append(hit)
+        else:
+            shown, other = (merged[twin], hit) if is_raw else (hit, merged[twin])
+            merged[twin] = replace(shown, paths=shown.paths + other.paths, score=merged[twin].score)
+    return merged
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from nscl_nl.perception.encoder import text_encoder, unit
 FIRST_BATCH, LARGEST_BATCH = 64, 1024
 OPEN_CANDIDATES = 2000  # a library up to this size is run in full for words that are not stored
 TOLERANCE = 1e-5
+LOG_MATCH = math.log(MATCH)
 
 
 def conjuncts(truth: p.Truth) -> list[p.Truth]:
@@ -68,7 +69,7 @@ class Search:
 
     def _floor(self, scores: dict[int, float]) -> float:
         """What a photo must beat to be listed."""
-        floor = -math.inf if self.near else math.log(MATCH)
+        floor = -math.inf if self.near else LOG_MATCH
         return max(floor, sorted(scores.values())[-self.top]) if self.top and len(scores) >= self.top else floor
 
     def _by_bound(self, shards: list[Shard], allowed: np.ndarray | None, scores: dict[int, float]) -> None:
@@ -77,7 +78,9 @@ class Search:
         limit, size, seen = 4 * LARGEST_BATCH, max(FIRST_BATCH, min(self.top or 0, LARGEST_BATCH)), set[int]()
         while True:
             ids, bounds = nearest(shards, "scores", weights, limit, allowed)
-            waiting = [(photo, bound) for photo, bound in zip(ids.tolist(), bounds.tolist(), strict=True) if photo not in seen]
+            waiting = [
+                (photo, bound) for photo, bound in zip(ids.tolist(), bounds.tolist(), strict=True) if photo not in seen
+            ]
             while waiting:
                 floor = self._floor(scores)
                 if self.top and len(scores) >= self.top and floor >= 0:  # "photos from 2019": all are certain
@@ -92,12 +95,14 @@ class Search:
                 return
             limit *= 8
 
-    def _by_look(self, shards: list[Shard], allowed: np.ndarray | None, look: np.ndarray, scores: dict[int, float]) -> None:
+    def _by_look(
+        self, shards: list[Shard], allowed: np.ndarray | None, look: np.ndarray, scores: dict[int, float]
+    ) -> None:
         """Approximate: the photos that look most like the words, among those that the stored concepts allow."""
         bound, total = self._bound(), sum(len(shard.ids) for shard in shards)
         if all(bound):
             ids, bounds = nearest(shards, "scores", self.derived.weights(bound), total, allowed)
-            allowed = ids[(bounds >= math.log(MATCH)) | (np.arange(len(ids)) < (self.top or 0))]
+            allowed = ids[(bounds >= LOG_MATCH) | (np.arange(len(ids)) < (self.top or 0))]
         limit, done = max(OPEN_CANDIDATES, 2 * (self.top or 0)), 0
         while True:
             ids, before = nearest(shards, "vectors", look[None], limit, allowed)[0].tolist(), len(scores)
@@ -105,7 +110,7 @@ class Search:
                 scores |= self.score(ids[start : start + LARGEST_BATCH])
             # With no limit on the list, go on for as long as the furthest candidates still hold matches.
             furthest = list(scores.values())[(before + len(scores)) // 2 :]
-            if self.top or len(ids) < limit or max(furthest, default=0) < math.log(MATCH):
+            if self.top or len(ids) < limit or max(furthest, default=0) < LOG_MATCH:
                 return
             limit, done = 2 * limit, limit
 
@@ -115,10 +120,16 @@ class Search:
         scores = self.score(unlisted if allowed is None else np.intersect1d(unlisted, allowed).astype(int).tolist())
         size = sum(len(shard.ids) for shard in shards) if allowed is None else len(allowed)
         phrases = list(_wanted_phrases(self.program))
-        if size <= OPEN_CANDIDATES or not phrases or (self.taught_look is None and self.derived.columns.covers(self.program)):
+        if (
+            size <= OPEN_CANDIDATES
+            or not phrases
+            or (self.taught_look is None and self.derived.columns.covers(self.program))
+        ):
             self._by_bound(shards, allowed, scores)
         else:
             look = unit(text_encoder().encode(phrases).sum(0)) if self.taught_look is None else self.taught_look.numpy()
             self._by_look(shards, allowed, look, scores)
-        ranked = sorted(((photo, math.exp(score)) for photo, score in scores.items()), key=lambda hit: (-hit[1], hit[0]))
+        ranked = sorted(
+            ((photo, math.exp(score)) for photo, score in scores.items()), key=lambda hit: (-hit[1], hit[0])
+        )
         return [hit for hit in ranked if self.near or hit[1] >= MATCH][: self.top]

@@ -112,7 +112,19 @@ class Store:
 
     def folders(self) -> dict[Path, list[str]]:
         """Each indexed folder, with the patterns that it leaves out."""
-        return {Path(os.fsdecode(path)): json.loads(rest) for path, rest in self._rows("SELECT * FROM folders ORDER BY 1")}
+        return {
+            Path(os.fsdecode(path)): json.loads(rest) for path, rest in self._rows("SELECT * FROM folders ORDER BY 1")
+        }
+
+    def folders_inside(self, folder: Path) -> Iterator[Path]:
+        """Skips through the path index from one folder to the next, rather than reading every path."""
+        (start, end), slash = _below(folder), os.fsencode(os.sep)
+        query = "SELECT path FROM files WHERE path >= ?1 AND path < ?2 AND +photo IS NOT NULL AND instr(substr(path, ?3), ?4) ORDER BY path LIMIT 1"
+        after = start
+        while rows := self._rows(query, after, end, len(start) + 1, slash):
+            inner = start + rows[0][0][len(start) :].partition(slash)[0]
+            yield Path(os.fsdecode(inner))
+            after = inner + bytes([slash[0] + 1])
 
     def add_folder(self, folder: Path, excludes: Sequence[str]) -> None:
         self._rows("INSERT OR REPLACE INTO folders VALUES (?, ?)", os.fsencode(folder), json.dumps(list(excludes)))
@@ -121,17 +133,25 @@ class Store:
         """Drop a folder and the scenes that only it had; or with no folder, the scenes of deleted photos."""
         with self.transaction():
             if folder is None:
-                return len(self._rows("DELETE FROM photos WHERE NOT EXISTS (SELECT 1 FROM files WHERE photo = id) RETURNING id"))
+                return len(
+                    self._rows(
+                        "DELETE FROM photos WHERE NOT EXISTS (SELECT 1 FROM files WHERE photo = id) RETURNING id"
+                    )
+                )
             span = _below(folder)
             self._rows("DELETE FROM folders WHERE path = ? OR path >= ? AND path < ?", os.fsencode(folder), *span)
-            ids = [row[0] for row in self._rows("DELETE FROM files WHERE path >= ? AND path < ? RETURNING photo", *span)]
+            ids = [
+                row[0] for row in self._rows("DELETE FROM files WHERE path >= ? AND path < ? RETURNING photo", *span)
+            ]
             query = "DELETE FROM photos WHERE id IN (SELECT value FROM json_each(?)) AND NOT EXISTS (SELECT 1 FROM files WHERE photo = photos.id)"
             return len(self._rows(f"{query} RETURNING id", json.dumps(ids)))
 
     # Files
 
     def stamps(self, folder: Path) -> dict[bytes, Stamp]:
-        rows = self._rows("SELECT path, size, modified, changed FROM files WHERE path >= ? AND path < ?", *_below(folder))
+        rows = self._rows(
+            "SELECT path, size, modified, changed FROM files WHERE path >= ? AND path < ?", *_below(folder)
+        )
         return {row[0]: row[1:] for row in rows}
 
     def set_file(self, path: bytes, stamp: Stamp, photo: int | None = None, reason: str | None = None) -> None:
@@ -152,7 +172,9 @@ class Store:
 
     def paths(self, ids: Sequence[int], folder: Path | str | None = None) -> dict[int, list[Path]]:
         """Where each photo is. One that is nowhere, or not in `folder`, is left out."""
-        query = "SELECT photo, path FROM files WHERE photo IN (SELECT value FROM json_each(?)) AND +path >= ? AND +path < ?"
+        query = (
+            "SELECT photo, path FROM files WHERE photo IN (SELECT value FROM json_each(?)) AND +path >= ? AND +path < ?"
+        )
         found: dict[int, list[Path]] = {}
         for photo, path in sorted(self._rows(query, json.dumps(ids), *(_below(folder) if folder else (b"", b"\xff")))):
             found.setdefault(photo, []).append(Path(os.fsdecode(path)))
@@ -167,12 +189,16 @@ class Store:
         return next((row[0] for row in self._rows("SELECT key FROM photos WHERE id = ?", photo)), None)
 
     def add_photo(self, key: bytes, taken: date | None, scene: bytes) -> int:
-        ((photo,),) = self._rows("INSERT INTO photos (key, taken) VALUES (?, ?) RETURNING id", key, taken and taken.isoformat()[:10])
+        ((photo,),) = self._rows(
+            "INSERT INTO photos (key, taken) VALUES (?, ?) RETURNING id", key, taken and taken.isoformat()[:10]
+        )
         self._rows("INSERT INTO scenes VALUES (?, ?)", photo, scene)
         return photo
 
     def scenes(self, ids: Sequence[int]) -> dict[int, bytes]:
-        return dict(self._rows("SELECT * FROM scenes WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id", json.dumps(ids)))
+        return dict(
+            self._rows("SELECT * FROM scenes WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id", json.dumps(ids))
+        )
 
     def ids_between(self, first: int, last: int) -> list[int]:
         return [row[0] for row in self._rows("SELECT id FROM photos WHERE id BETWEEN ? AND ? ORDER BY id", first, last)]
@@ -195,12 +221,18 @@ class Store:
     def counts(self) -> tuple[int, int, int]:
         """Photos that have a file, those of them with no capture date, and scenes of deleted photos."""
         query = "SELECT EXISTS (SELECT 1 FROM files WHERE photo = id) AS kept, taken FROM photos"
-        return tuple(map(int, self._rows(f"SELECT total(kept), total(kept AND taken IS NULL), total(NOT kept) FROM ({query})")[0]))  # type: ignore[return-value]
+        return tuple(
+            map(
+                int, self._rows(f"SELECT total(kept), total(kept AND taken IS NULL), total(NOT kept) FROM ({query})")[0]
+            )
+        )  # type: ignore[return-value]
 
     def problems(self) -> list[str]:
         found = [row[0] for row in self._rows("PRAGMA integrity_check") if row[0] != "ok"]
         found += [f"a row of {row[0]} names a missing photo" for row in self._rows("PRAGMA foreign_key_check")]
-        return found + [f"photo {row[0]} has no scene" for row in self._rows("SELECT id FROM photos EXCEPT SELECT id FROM scenes")]
+        return found + [
+            f"photo {row[0]} has no scene" for row in self._rows("SELECT id FROM photos EXCEPT SELECT id FROM scenes")
+        ]
 
     # Taught words
 

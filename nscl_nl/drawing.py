@@ -21,7 +21,9 @@ def drawn(path: Path, side: int, objects: Sequence["Found"] = (), arrows: Sequen
     """The photo within `side` pixels each way."""
     photo = open_photo(path, side * side)
     scale = side / max(photo.size)
-    image = photo.image.resize((max(1, round(photo.size[0] * scale)), max(1, round(photo.size[1] * scale))), Image.Resampling.LANCZOS)
+    image = photo.image.resize(
+        (max(1, round(photo.size[0] * scale)), max(1, round(photo.size[1] * scale))), Image.Resampling.LANCZOS
+    )
     pen, font, width = ImageDraw.Draw(image), ImageFont.load_default(max(12, side // 42)), max(2, side // 280)
 
     def tag(x: float, y: float, text: str, colour: str) -> None:
@@ -37,9 +39,13 @@ def drawn(path: Path, side: int, objects: Sequence["Found"] = (), arrows: Sequen
         pen.rectangle((x1, y1, min(x2, image.width), min(y2, image.height)), outline=colour, width=width)
         tag(x1, y1 - side // 42 - 8, found.label, colour)
     for arrow in arrows:
-        (x1, y1), (x2, y2) = (((box[0] + box[2]) * scale / 2, (box[1] + box[3]) * scale / 2) for box in (arrow.subject, arrow.object))
+        (x1, y1), (x2, y2) = (
+            ((box[0] + box[2]) * scale / 2, (box[1] + box[3]) * scale / 2) for box in (arrow.subject, arrow.object)
+        )
         angle = math.atan2(y2 - y1, x2 - x1)
-        barbs = [(x2 - 6 * width * math.cos(angle + turn), y2 - 6 * width * math.sin(angle + turn)) for turn in (-0.45, 0.45)]
+        barbs = [
+            (x2 - 6 * width * math.cos(angle + turn), y2 - 6 * width * math.sin(angle + turn)) for turn in (-0.45, 0.45)
+        ]
         pen.line((x1, y1, x2, y2), "white", width)
         pen.polygon([(x2, y2), *barbs], "white")
         tag((x1 + x2) / 2 + 8, (y1 + y2) / 2 + 4, arrow.relation, "white")

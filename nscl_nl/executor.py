@@ -11,7 +11,7 @@ from typing import Protocol
 
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import logsigmoid, pad
 
 from nscl_nl import boxes
 from nscl_nl.batch import NEVER, Batch
@@ -20,6 +20,7 @@ from nscl_nl.parsers import program as p
 
 LIKELY_PAIR = math.log(0.01)  # a relation is scored on pairs likelier than this, and on the best few of each side
 BEST_FEW = 3
+UNCAUGHT = 8  # as a power: even a faint box most likely is where the thing is
 PHOTO_AS_REFERENT = math.log(0.1)  # the whole photo stands in for "the dog" only when no region is one
 ORDERINGS = {
     "largest": lambda box: boxes.areas(box).log(),
@@ -44,7 +45,9 @@ class Concepts(Protocol):
     def concept(self, batch: Batch, word: str, noun: str | None) -> Tensor:
         """[R]: each region is a `word`; or, given `noun`, each such thing is `word`."""
 
-    def relation(self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor) -> Tensor:
+    def relation(
+        self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor
+    ) -> Tensor:
         """[pairs], for (subject noun, relation, object noun)."""
 
     def same(self, batch: Batch, attribute: str, first: Tensor, second: Tensor) -> Tensor:
@@ -91,7 +94,9 @@ class Execution:
         """A set's detected members. Segments overlap them and split things up, so they are never counted."""
         members = self._only(self.batch.is_detection, self(node))
         if p.head_noun(node) is None:  # no noun weeds out the detector's faint boxes, so its own score must
-            members = torch.minimum(members, self.batch.pad(logsigmoid(3 * (self.batch.class_scores[:, 0].logit(1e-4) - 1))))
+            members = torch.minimum(
+                members, self.batch.pad(logsigmoid(3 * (self.batch.class_scores[:, 0].logit(1e-4) - 1)))
+            )
         return members
 
     def _objects(self, node: p.Objects) -> Tensor:
@@ -148,7 +153,13 @@ class Execution:
     def _related(self, node: p.Related, subjects: Tensor) -> Tensor:
         ends = [subjects, self(node.objects)]
         if node.relation not in (p.BESIDES, "with", p.Inverse("with")):  # these ask only that both are there
-            ends = [self._only(~self.batch.is_photo, end) for end in ends]
+            # The whole photo stands in only for a thing that it shows but that no region has caught.
+            ends = [
+                torch.cat(
+                    [end[:, :1] + UNCAUGHT * log_not(pad(end[:, 1:], (0, 1), value=NEVER).amax(1, True)), end[:, 1:]], 1
+                )
+                for end in ends
+            ]
         values, self.partners[node] = self._pairs(ends[0], node.relation, ends[1], node.subjects, node.objects).max(2)
         return values
 
@@ -175,7 +186,11 @@ class Execution:
                 return self(objects).amax(1)
             case p.Tally(objects, number):
                 counts = self.counts(objects, number + 1)
-                wanted = {p.Exactly: slice(number, number + 1), p.AtLeast: slice(number, None), p.AtMost: slice(number + 1)}
+                wanted = {
+                    p.Exactly: slice(number, number + 1),
+                    p.AtLeast: slice(number, None),
+                    p.AtMost: slice(number + 1),
+                }
                 return log_of(counts[:, wanted[type(node)]].sum(1))
             case p.Comparison(first, second):
                 difference = self(first) - self(second)
@@ -192,7 +207,11 @@ class Execution:
                 assert isinstance(member, p.Unique)
                 return (self(member) + self._given(member.objects, objects)).logsumexp(1).clamp(max=0)
             case p.AEQuery(first, second, attribute):
-                return self._pairs(self(first), p.Same(attribute), self(second), first, second).logsumexp((1, 2)).clamp(max=0)
+                return (
+                    self._pairs(self(first), p.Same(attribute), self(second), first, second)
+                    .logsumexp((1, 2))
+                    .clamp(max=0)
+                )
             case p.Photo(phrase):
                 return self.concepts.photo(self.batch, phrase)
             case p.Depicts(_, truth):
@@ -219,6 +238,8 @@ class Execution:
             case p.QueryPhoto(attribute):
                 return self.concepts.name(batch, attribute, None, self.candidates)[batch.first]
             case p.Choose(subject, first, second):
-                fits = torch.stack([self.concepts.concept(batch, word, p.head_noun(subject)) for word in (first, second)], 1)
+                fits = torch.stack(
+                    [self.concepts.concept(batch, word, p.head_noun(subject)) for word in (first, second)], 1
+                )
                 return (self(subject)[:, :, None] + batch.pad(logit(fits).log_softmax(1))).logsumexp(1)
         raise TypeError(node)

@@ -50,7 +50,9 @@ class Explanation:
         while isinstance(node, p.Union):  # name the side that it is
             node = max(node.first, node.second, key=lambda side: float(self.run(side)[self.at, region]))
         detected = 0 < region <= self.scene.detections
-        label = p.head_noun(node) or (self.run.batch.labels[self.scene.class_ids[region - 1, 0]] if detected else "region")
+        label = p.head_noun(node) or (
+            self.run.batch.labels[self.scene.class_ids[region - 1, 0]] if detected else "region"
+        )
         return Found(label, self.scene.pixels(region), round(float(self.run(node)[self.at, region].exp()), 4))
 
     def _best(self, node: p.Objects | p.Object) -> int:
@@ -74,12 +76,16 @@ class Explanation:
                     if isinstance(relation, p.Inverse):
                         yield Arrow(ends[1], relation.relation, ends[0])
                     elif relation != p.BESIDES:
-                        yield Arrow(ends[0], relation if isinstance(relation, str) else f"same {relation.attribute}", ends[1])
+                        yield Arrow(
+                            ends[0], relation if isinstance(relation, str) else f"same {relation.attribute}", ends[1]
+                        )
                     yield from self._bound(other, partner)
                 if isinstance(node, p.Related):
                     yield from self._bound(node.subjects, region)
             case p.Union(first, second):
-                yield from self._bound(max(first, second, key=lambda side: float(self.run(side)[self.at, region])), region)
+                yield from self._bound(
+                    max(first, second, key=lambda side: float(self.run(side)[self.at, region])), region
+                )
             case p.Intersection(first, second):
                 yield from (*self._bound(first, region), *self._bound(second, region))
             case p.Filter(inner) | p.Exclude(inner) | p.FilterMost(inner) | p.Unique(inner):
@@ -97,7 +103,9 @@ class Explanation:
                 yield from self._evidence(max(first, second, key=lambda side: float(self.run(side)[self.at])))
                 return
             case _:
-                parts = [part for part in node.arguments if isinstance(part, p.Node) and not isinstance(part, p.Objects)]
+                parts = [
+                    part for part in node.arguments if isinstance(part, p.Node) and not isinstance(part, p.Objects)
+                ]
                 yield from (item for part in parts for item in self._evidence(part))
                 return
         for region in regions:
@@ -108,10 +116,12 @@ class Explanation:
     def evidence(self, program: p.Node) -> tuple[tuple[Found, ...], tuple[Arrow, ...]]:
         items = list(self._evidence(program))
         objects = {(item.label, item.box): item for item in reversed(items) if isinstance(item, Found)}
-        return tuple(reversed(objects.values())), tuple(dict.fromkeys(item for item in items if isinstance(item, Arrow)))
+        return tuple(reversed(objects.values())), tuple(
+            dict.fromkeys(item for item in items if isinstance(item, Arrow))
+        )
 
     def referent_problem(self, node: p.Unique) -> str:
-        """"missing", "ambiguous" or nothing."""
+        """ "missing", "ambiguous" or nothing."""
         noun = p.head_noun(node)
         detectable = noun is not None and self.run.concepts.can_count(noun, self.run.batch.labels)
         if self.run(node.objects)[self.at].max().exp() < (MISSING if detectable else UNSEEN):
@@ -127,13 +137,25 @@ class Explanation:
             return Step(name, text, chance, f"{len(shown)} found", tuple(self._found(node, region) for region in shown))
         if isinstance(node, p.Unique):
             problem, region = self.referent_problem(node), self._best(node)
-            result = {"missing": f"no {things(node)} found", "ambiguous": "ambiguous: there are several"}.get(problem, "found")
-            return Step(name, text, float(value[region].exp()), result, (self._found(node.objects, region),) * (problem != "missing"))
+            result = {"missing": f"no {things(node)} found", "ambiguous": "ambiguous: there are several"}.get(
+                problem, "found"
+            )
+            return Step(
+                name,
+                text,
+                float(value[region].exp()),
+                result,
+                (self._found(node.objects, region),) * (problem != "missing"),
+            )
         if isinstance(node, p.Word):
             return Step(name, text, float(value.max().exp()), self.run.words(node)[int(value.argmax())])
         if isinstance(node, p.Number):
             return Step(name, text, None, f"about {float(value):.1f}")
-        text = f"weighed with the look of the whole photo: \u201c{node.phrase}\u201d" if isinstance(node, p.Depicts) else text
+        text = (
+            f"weighed with the look of the whole photo: \u201c{node.phrase}\u201d"
+            if isinstance(node, p.Depicts)
+            else text
+        )
         return Step(name, text, float(value.exp()), "yes" if value.exp() >= 0.5 else "no")
 
     def steps(self, program: p.Node) -> tuple[Step, ...]:

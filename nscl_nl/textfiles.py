@@ -16,7 +16,9 @@ def open_text(path: Path) -> Iterator[TextIO]:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
             yield file
     except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8, or end its name in .gz if it is gzipped") from None
+        raise UserError(
+            f"{path} is not UTF-8 text; save it as UTF-8, or end its name in .gz if it is gzipped"
+        ) from None
     except (OSError, EOFError, zlib.error) as error:
         raise UserError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
 

@@ -6,6 +6,7 @@ spaCy's dependency parse gives the first opinion. A learned ranker weighs it wit
 from dataclasses import dataclass
 
 from nscl_nl.parsers import lexicon
+from nscl_nl.parsers.errors import UserError
 from nscl_nl.parsers.links import Gap, Link, read_gap
 from nscl_nl.parsers.mentions import Mention, find_mentions
 from nscl_nl.parsers.ranker import Features, Ranker
@@ -13,6 +14,7 @@ from nscl_nl.parsers.words import Word
 
 REACH = 5  # how many nouns back a phrase may attach
 BEAM = 3
+MAX_MENTIONS = 20
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Sentence:
     @staticmethod
     def of(words: list[Word]) -> "Sentence":
         mentions = find_mentions(words)
+        if len(mentions) > MAX_MENTIONS:
+            raise UserError(f"The text names {len(mentions)} things; the limit is {MAX_MENTIONS}")
         spans = zip([0, *(m.end for m in mentions)], [*(m.start for m in mentions), len(words)], strict=True)
         gaps = [read_gap(words[start:end], last=k == len(mentions)) for k, (start, end) in enumerate(spans)]
         return Sentence(words, mentions, gaps)
@@ -34,7 +38,9 @@ class Sentence:
 
 def _governor(sentence: Sentence, child: int) -> int | None:
     """The earlier mention that spaCy's parse hangs `child` on: the first noun above it, or a verb's subject."""
-    owner = {word.token.i: k for k, m in enumerate(sentence.mentions[:child]) for word in sentence.words[m.start : m.end]}
+    owner = {
+        word.token.i: k for k, m in enumerate(sentence.mentions[:child]) for word in sentence.words[m.start : m.end]
+    }
     for ancestor in sentence.words[sentence.mentions[child].end - 1].token.ancestors:
         for token in [ancestor, *(left for left in ancestor.lefts if left.dep_.startswith("nsubj"))]:
             if token.i in owner:

@@ -20,7 +20,10 @@ Facts = list[list[str]]  # (subject, relation, object), (subject, "is", attribut
 def read_factual(path: Path) -> list[tuple[str, Facts]]:
     with gzip.open(path, "rt", encoding="utf-8-sig", newline="") as file:
         return [
-            (row["caption"], [[part.strip() for part in fact.split(",")] for fact in re.findall(r"\(([^)]*)\)", row["scene_graph"])])
+            (
+                row["caption"],
+                [[part.strip() for part in fact.split(",")] for fact in re.findall(r"\(([^)]*)\)", row["scene_graph"])],
+            )
             for row in csv.DictReader(file)
         ]
 
@@ -70,7 +73,11 @@ def train(path: Path) -> None:
     read = [(listed_words(text), facts) for text, facts in rows]
     verbs = fit(example for words, facts in read for example in _verb_examples(words, facts))
     sentences = [(Sentence.of(with_open_roles(words, verbs)), facts) for words, facts in read]
-    parents = fit((example for sentence, facts in sentences for example in _attachment_examples(sentence, facts)), rate=0.15, smallest=0.03)
+    parents = fit(
+        (example for sentence, facts in sentences for example in _attachment_examples(sentence, facts)),
+        rate=0.15,
+        smallest=0.03,
+    )
     (DATA / "verbs.json.gz").write_bytes(verbs.to_bytes())
     (DATA / "attachments.json.gz").write_bytes(parents.to_bytes())
 

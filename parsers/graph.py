@@ -92,13 +92,20 @@ def _coordinate(graph: Graph, sentence: Sentence, child: int, sibling: int) -> N
 
 
 def _refer_back(graph: Graph, pronoun: int, parent: int, link: Link) -> bool:
-    """"a table with a cup on it" puts the cup on the table. False when the pronoun is not of that kind."""
+    """ "a table with a cup on it" puts the cup on the table. False when the pronoun is not of that kind."""
     into = graph.edges_into(parent)
     if into and into[0].relation in ("with", "having", "wearing") and link.relation not in ("", "with"):
-        group = {parent} | {k for k in graph.things if graph.joined_to.get(parent) == k or graph.joined_to.get(k) == parent}
+        group = {parent} | {
+            k for k in graph.things if graph.joined_to.get(parent) == k or graph.joined_to.get(k) == parent
+        }
         turned = {"relation": link.relation, "inverse": True}
         graph.edges = [replace(e, **turned) if e.child in group else e for e in graph.edges]  # type: ignore[arg-type]
-    elif graph.things[parent].negated and parent > 0 and link.relation not in ("", "with", "in") and parent in graph.roots:
+    elif (
+        graph.things[parent].negated
+        and parent > 0
+        and link.relation not in ("", "with", "in")
+        and parent in graph.roots
+    ):
         graph.roots.remove(parent)  # "a table with no cups on it"
         graph.change(parent, negated=False)
         graph.edges.append(Edge(graph.roots[-1], link.relation, parent, inverse=True, negated=True))
@@ -107,7 +114,10 @@ def _refer_back(graph: Graph, pronoun: int, parent: int, link: Link) -> bool:
         if parent in graph.roots and other in graph.roots and link.relation:
             graph.roots.remove(parent)
             graph.edges.append(Edge(other, link.relation, parent, negated=link.negated))
-    elif link.negated or link.absent or not parent and not link.relation and not link.joint:
+    elif graph.things[pronoun].noun in ("each other", "one another") and link.relation:  # "zebras next to each other"
+        graph.things[pronoun] = replace(graph.things[parent], quantity=None, modifiers=())
+        return False
+    elif link.negated or link.absent or (not parent and not link.relation and not link.joint):
         return False
     del graph.things[pronoun]
     return True
@@ -130,9 +140,17 @@ def _attach(graph: Graph, sentence: Sentence, child: int, parent: int) -> None:
             graph.alternative_to[child] = graph.subject_of(parent)
     elif link.relation:
         hosts = [parent]  # "a cat and a dog on a couch" puts both there
-        while hosts[-1] in graph.roots and graph.joined_to.get(hosts[-1]) == hosts[-1] - 1 and hosts[-1] - 1 in graph.roots:
+        while (
+            hosts[-1] in graph.roots
+            and graph.joined_to.get(hosts[-1]) == hosts[-1] - 1
+            and hosts[-1] - 1 in graph.roots
+        ):
             hosts.append(hosts[-1] - 1)
-        hosts += [k for k in graph.roots if parent < k < child and graph.joined_to.get(k) in (parent, k - 1) and k == child - 1]
+        hosts += [
+            k
+            for k in graph.roots
+            if parent < k < child and graph.joined_to.get(k) in (parent, k - 1) and k == child - 1
+        ]
         for host in hosts:
             if graph.things[host].negated == graph.things[parent].negated:
                 _relate(graph, host, link, child, sentence.words[thing.start].role == "article")
@@ -159,16 +177,29 @@ def _describe(graph: Graph, before: int, predicate: tuple[Word, ...]) -> None:
     if "alone" in roles and "negation" in roles and not modifiers:
         modifiers, roles = (Modifier(("alone",), negated=True),), set()
     graph.change(
-        target, modifiers=thing.modifiers + modifiers, alone=thing.alone or "alone" in roles, only=thing.only or "only" in roles
+        target,
+        modifiers=thing.modifiers + modifiers,
+        alone=thing.alone or "alone" in roles,
+        only=thing.only or "only" in roles,
     )
 
 
 def _turn_stranded(graph: Graph, sentence: Sentence) -> bool:
-    """"the desk that the laptop is on", "the horse a man is riding"."""
+    """ "the desk that the laptop is on", "the horse a man is riding"."""
     last = len(sentence.mentions) - 1
-    tail = [word for word in sentence.words[sentence.mentions[last].end :] if word.role in ("verb", "preposition", "negation")]
+    tail = [
+        word
+        for word in sentence.words[sentence.mentions[last].end :]
+        if word.role in ("verb", "preposition", "negation")
+    ]
     link = sentence.link(last)
-    if last < 1 or last not in graph.roots or last - 1 not in graph.things or link.absent or link.joint not in ("", "that"):
+    if (
+        last < 1
+        or last not in graph.roots
+        or last - 1 not in graph.things
+        or link.absent
+        or link.joint not in ("", "that")
+    ):
         return False
     relation = " ".join(word.meaning or word.text for word in tail if word.role != "negation")
     if relation:
@@ -178,7 +209,7 @@ def _turn_stranded(graph: Graph, sentence: Sentence) -> bool:
 
 
 def _unwrap_photos(graph: Graph) -> None:
-    """"photos of dogs" and "dog photos" are about dogs. "a blurry photo" stays, to be matched whole."""
+    """ "photos of dogs" and "dog photos" are about dogs. "a blurry photo" stays, to be matched whole."""
     for root in list(graph.roots):
         thing = graph.things[root]
         front, _, head = thing.noun.rpartition(" ")
@@ -209,7 +240,11 @@ def build_graph(sentence: Sentence, parents: tuple[int, ...]) -> Graph:
         _attach(graph, sentence, child, parent if parent in graph.things else max(k for k in graph.things if k < child))
     for k, thing in graph.things.items():
         if thing.pronoun:
-            graph.change(k, noun=PEOPLE.get(thing.noun, "thing" if thing.noun in ("it", "they", "them") else "person"), definite=True)
+            graph.change(
+                k,
+                noun=PEOPLE.get(thing.noun, "thing" if thing.noun in ("it", "they", "them") else "person"),
+                definite=True,
+            )
     stranded = _turn_stranded(graph, sentence)
     for k, gap in enumerate(sentence.gaps[: len(sentence.gaps) - stranded]):
         for predicate in gap.predicates:

@@ -53,7 +53,12 @@ def _body_end(words: list[Word], at: int) -> int:
     while at < len(words):
         role, following = words[at].role, _role(words, at + 1)
         if role in NAMING:
-            if named and role == "adjective" and following not in NAMING and not lexicon.noun_entry(words[at].text).noun:
+            if (
+                named
+                and role == "adjective"
+                and following not in NAMING
+                and not lexicon.noun_entry(words[at].text).noun
+            ):
                 break
             named = named or not _describes(words[at])
         elif named:
@@ -63,16 +68,14 @@ def _body_end(words: list[Word], at: int) -> int:
             joins_adjectives = ahead < len(words) and _describes(words[ahead])
             if not joins_adjectives or _role(words, _body_end(words, ahead) - 1) not in NAMING:
                 break
-        elif not (role in ("adverb", "filler", "alone", "conjunction") or words[at].text == "non"):
-            break
-        elif following not in (*NAMING, "filler") or (role == "conjunction" and _role(words, at - 1) != "comma"):
+        elif not (role in ("adverb", "filler", "alone", "conjunction") or words[at].text == "non") or following not in (*NAMING, "filler") or (role == "conjunction" and _role(words, at - 1) != "comma"):
             break
         at += 1
     return at
 
 
 def read_modifiers(words: list[Word]) -> tuple[Modifier, ...]:
-    """"big red or blue", "black and white", "not wet"."""
+    """ "big red or blue", "black and white", "not wet"."""
     found: list[Modifier] = []
     joint, negated, prefix = "", False, ""
     for k, word in enumerate(words):
@@ -87,7 +90,13 @@ def read_modifiers(words: list[Word]) -> tuple[Modifier, ...]:
             text = prefix + (word.meaning or word.text)
             if found and joint == "or" and not negated:
                 found[-1] = replace(found[-1], options=(*found[-1].options, text))
-            elif found and not negated and joint in ("and", "&") and lexicon.is_colour(word.text) and not found[-1].negated:
+            elif (
+                found
+                and not negated
+                and joint in ("and", "&")
+                and lexicon.is_colour(word.text)
+                and not found[-1].negated
+            ):
                 found[-1] = replace(found[-1], options=(*found[-1].options[:-1], f"{found[-1].options[-1]} and {text}"))
             else:
                 found.append(Modifier((text,), negated))
@@ -116,9 +125,13 @@ def _is_predicate(words: list[Word], start: int, body: list[Word], opening: list
         return False
     if body[-1].role == "noun" or lexicon.noun_entry(body[-1].text).kind not in ("idea", "unknown"):
         return _role(words, start - 1) in ("auxiliary", "adjective", "noun") or (
-            _role(words, start - 1) == "negation" and words[start - 1].text in ("not", "n't") and not body[-1].role == "noun"
+            _role(words, start - 1) == "negation"
+            and words[start - 1].text in ("not", "n't")
+            and not body[-1].role == "noun"
         )
-    return _role(words, start - 1) != "preposition" and not (_role(words, start - 1) == "negation" and words[start - 1].text not in ("not", "n't"))
+    return _role(words, start - 1) != "preposition" and not (
+        _role(words, start - 1) == "negation" and words[start - 1].text not in ("not", "n't")
+    )
 
 
 def _mention_at(words: list[Word], start: int) -> Mention | None:
@@ -152,7 +165,7 @@ def _mention_at(words: list[Word], start: int) -> Mention | None:
 
 
 def _with_container_read(words: list[Word], mention: Mention) -> Mention:
-    """"a herd of sheep" is several sheep, "a pair of skis" is skis, "a pair of zebras" is two."""
+    """ "a herd of sheep" is several sheep, "a pair of skis" is skis, "a pair of zebras" is two."""
     grouped = mention.noun in word_list("group")
     if not (grouped or mention.noun in word_list("portion")) or mention.end + 1 >= len(words):
         return mention

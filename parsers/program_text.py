@@ -6,6 +6,7 @@ import warnings
 from dataclasses import fields
 from difflib import get_close_matches
 
+from nscl_nl.parsers.english import clean
 from nscl_nl.parsers.errors import UserError
 from nscl_nl.parsers.program import OPERATIONS, Node, Program
 
@@ -19,9 +20,16 @@ def looks_like_program(text: str) -> bool:
     return bool(start and (start[1] in OPERATIONS or start[2]))
 
 
-def read_program(text: str) -> Program:
-    if len(text) > MAX_PROGRAM_CHARACTERS:
+def check_length(text: str) -> None:
+    """Refuse an empty or overlong sentence or program before any model loads."""
+    if not looks_like_program(text):
+        clean(text)
+    elif len(text) > MAX_PROGRAM_CHARACTERS:
         raise UserError(f"The program has {len(text):,} characters; the limit is {MAX_PROGRAM_CHARACTERS:,}")
+
+
+def read_program(text: str) -> Program:
+    check_length(text)
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text.strip(), mode="eval")

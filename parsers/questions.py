@@ -50,7 +50,9 @@ def _sets(statement: str, gap: str = "") -> Iterator[tuple[p.Objects, str]]:
             compiler, focus = Compiler(graph), named[-1]
             full, bare = compiler.around(focus), compiler.described(focus)
             alternatives = [k for k, first in graph.alternative_to.items() if first == focus and k in graph.roots]
-            for other in alternatives + [k for k, first in graph.joined_to.items() if first == focus and k in graph.roots]:
+            for other in alternatives + [
+                k for k, first in graph.joined_to.items() if first == focus and k in graph.roots
+            ]:
                 full = p.Union(full, compiler.objects(other))  # "how many cats and dogs"
             yield full, f"attachment {rank}"
             if not rank and bare not in (full, p.Scene()):
@@ -78,12 +80,18 @@ def _count(found: re.Match[str]) -> Candidates:
         yield from ((p.Count(objects), how) for objects, how in _sets(rest))
 
 
-@rule("Is there a dog on the couch?", rf"(?:{BE} there|(?:do|can) you see|does (?:this|it) (?:show|contain|have)) (?P<rest>.+)")
+@rule(
+    "Is there a dog on the couch?",
+    rf"(?:{BE} there|(?:do|can) you see|does (?:this|it) (?:show|contain|have)) (?P<rest>.+)",
+)
 def _exists(found: re.Match[str]) -> Candidates:
     yield from ((reading.program, f"attachment {k}") for k, reading in enumerate(statement_readings(found["rest"])))
 
 
-@rule("Are the cup and the plate the same colour?", rf"(?:{BE}|{DO}) (?P<a>.+?)(?: and (?P<b>.+?))? (?:have |of )?the same (?P<what>{'|'.join(ATTRIBUTES)})(?: as (?P<c>.+))?")
+@rule(
+    "Are the cup and the plate the same colour?",
+    rf"(?:{BE}|{DO}) (?P<a>.+?)(?: and (?P<b>.+?))? (?:have |of )?the same (?P<what>{'|'.join(ATTRIBUTES)})(?: as (?P<c>.+))?",
+)
 def _same(found: re.Match[str]) -> Candidates:
     first, second = objects_of(found["a"]), objects_of(found["b"] or found["c"] or found["a"])
     if first and second and first != second:
@@ -92,12 +100,18 @@ def _same(found: re.Match[str]) -> Candidates:
         yield truth, ""
 
 
-@rule("What is the colour of the bus?", rf"(?:what|which) {BE} the (?:\w+ )?(?P<what>(?:{PROPERTY})s?) (?:of|on) (?P<rest>.+)")
+@rule(
+    "What is the colour of the bus?",
+    rf"(?:what|which) {BE} the (?:\w+ )?(?P<what>(?:{PROPERTY})s?) (?:of|on) (?P<rest>.+)",
+)
 def _property_of(found: re.Match[str]) -> Candidates:
     yield from _query(found["rest"], _attribute(found["what"]))
 
 
-@rule("What colour is the bus?", rf"(?:what|which) (?P<what>(?:{PROPERTY})s?) {BE} (?P<rest>.+?)(?: painted| made (?:of|from))?")
+@rule(
+    "What colour is the bus?",
+    rf"(?:what|which) (?P<what>(?:{PROPERTY})s?) {BE} (?P<rest>.+?)(?: painted| made (?:of|from))?",
+)
 def _property(found: re.Match[str]) -> Candidates:
     worn = re.fullmatch(r"(.+) (?:wearing|dressed in)", found["rest"])
     yield from _query(worn[1] if worn else found["rest"], _attribute(found["what"]))
@@ -121,7 +135,10 @@ def _where(found: re.Match[str]) -> Candidates:
     yield p.QueryPhoto("place"), "photo"
 
 
-@rule("Is the door open or closed?", rf"(?:which )?{BE} (?P<subject>.+?) (?:an? )?(?P<a>\w+) or (?:an? )?(?P<b>\w+(?: \w+)?)")
+@rule(
+    "Is the door open or closed?",
+    rf"(?:which )?{BE} (?P<subject>.+?) (?:an? )?(?P<a>\w+) or (?:an? )?(?P<b>\w+(?: \w+)?)",
+)
 def _either(found: re.Match[str]) -> Candidates:
     subject = None if re.fullmatch(THIS, found["subject"]) else objects_of(found["subject"])
     yield p.Choose(p.Unique(subject or p.Scene()), found["a"], found["b"]), ""
@@ -175,10 +192,20 @@ def _yes_or_no(found: re.Match[str]) -> Candidates:
         yield from ((reading.program, "photo") for reading in list(statement_readings(whole[1]))[:1])
         return
     words = read_words(found["rest"])
-    texts, named = [word.text for word in words], [k for k, word in enumerate(words) if word.role in ("noun", "pronoun")]
+    texts, named = (
+        [word.text for word in words],
+        [k for k, word in enumerate(words) if word.role in ("noun", "pronoun")],
+    )
     if not named or len(words) < 2:
         return
-    early = next((k for k in range(named[0] + 1, len(words)) if words[k].role not in ("noun", "possessive") and words[k - 1].role != "possessive"), len(words) - 1)
+    early = next(
+        (
+            k
+            for k in range(named[0] + 1, len(words))
+            if words[k].role not in ("noun", "possessive") and words[k - 1].role != "possessive"
+        ),
+        len(words) - 1,
+    )
     late = [len(words) - 1] if words[-1].role in ("adjective", "verb") or lexicon.is_colour(texts[-1]) else []
     for how, split in zip(("late", "early")[not late :], dict.fromkeys([*late, early]), strict=False):
         subject, predicate = objects_of(" ".join(texts[:split])), " ".join(texts[split:])

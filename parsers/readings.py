@@ -29,6 +29,7 @@ REQUEST = re.compile(
 PHOTOS_OF = re.compile(
     rf"^(?:(?:all|any|some|every|of|the|my|our|an?|this is|which) )*{PHOTOS}s? (?:of|showing|shows?|that shows?|where|in which) (?=.)"
 )
+ANY_PHOTO = p.Exist(p.Scene())
 DOUBTFUL = 0.05  # a reading less likely than this, against the best, is not worth showing
 SAME = "|".join(ATTRIBUTES)
 
@@ -48,7 +49,9 @@ def graphs(text: str) -> tuple[Sentence, list[tuple[float, Graph]]]:
     """The text's scene graphs with their log-probabilities, best first. There are none without a noun."""
     sentence = Sentence.of(read_words(text))
     ways = attachments(sentence, shipped("attachments")) if sentence.mentions else []
-    return sentence, [(score, build_graph(sentence, way)) for score, way in ways if score > ways[0][0] + math.log(DOUBTFUL)]
+    return sentence, [
+        (score, build_graph(sentence, way)) for score, way in ways if score > ways[0][0] + math.log(DOUBTFUL)
+    ]
 
 
 def _compiler(text: str) -> Compiler | None:
@@ -106,7 +109,9 @@ def comparison(text: str) -> p.Truth | None:
             if found and (first := objects_of(found["a"])) and (second := objects_of(found["b"] or found["a"])):
                 rest = " and ".join(clauses[:k] + clauses[k + 1 :])
                 others = [reading.program for reading in statement_readings(rest)][:1] if rest else []
-                return all_of([*(other for other in others if isinstance(other, p.Truth)), build(first, second, found["word"])])
+                return all_of(
+                    [*(other for other in others if isinstance(other, p.Truth)), build(first, second, found["word"])]
+                )
     return None
 
 
@@ -114,7 +119,11 @@ def _loose_wording(sentence: Sentence, compiler: Compiler) -> str:
     """The words of the clauses that are not strict. A text vector cannot negate: "no dog" lies close to "dog"."""
     graph, kept = compiler.graph, list[Word]()
     for k, mention in enumerate(sentence.mentions):
-        root = graph.subject_of(k) if k in graph.things else graph.subject_of(max([0, *(j for j in graph.things if j < k)]))
+        root = (
+            graph.subject_of(k)
+            if k in graph.things
+            else graph.subject_of(max([0, *(j for j in graph.things if j < k)]))
+        )
         either = root in graph.alternative_to or root in graph.alternative_to.values()
         if root not in graph.things or not (compiler.is_strict(root) or either):
             start = sentence.mentions[k - 1].end if k else 0
@@ -141,7 +150,12 @@ def unused_words(words: list[Word], program: p.Node) -> tuple[str, ...]:
         elif word.role in ("negation", "quantity"):
             missing = not (denies if word.role == "negation" else counts) and word.text.split()[-1] not in used
         else:
-            spatial = word.role in ("place", "superlative") or (word.role == "preposition" and k > 0 and word.meaning not in ("with", "of", "in", "between") and word.text != "by")
+            spatial = word.role in ("place", "superlative") or (
+                word.role == "preposition"
+                and k > 0
+                and word.meaning not in ("with", "of", "in", "between")
+                and word.text != "by"
+            )
             missing = spatial and not any(word.meaning in text or word.text in text for text in texts)
         if missing:
             unused.append(word.text)
@@ -159,8 +173,8 @@ def statement_readings(text: str) -> Iterator[Reading]:
         yield Reading(p.Not(p.Photo(rest)) if negations % 2 and rest else p.Photo(text))
     for score, graph in found:
         compiler = Compiler(graph)
-        if truth := compiler.truth(_loose_wording(sentence, compiler)):
-            yield Reading(truth, math.exp(score), tuple(graph.triples()), unused_words(sentence.words, truth))
+        truth = compiler.truth(_loose_wording(sentence, compiler)) or ANY_PHOTO
+        yield Reading(truth, math.exp(score), tuple(graph.triples()), unused_words(sentence.words, truth))
 
 
 def ranked(readings: list[Reading]) -> list[Reading]:
@@ -168,9 +182,13 @@ def ranked(readings: list[Reading]) -> list[Reading]:
     merged: dict[p.Program, Reading] = {}
     for reading in readings:
         earlier = merged.get(reading.program)
-        merged[reading.program] = replace(earlier, probability=earlier.probability + reading.probability) if earlier else reading
+        merged[reading.program] = (
+            replace(earlier, probability=earlier.probability + reading.probability) if earlier else reading
+        )
     total = sum(reading.probability for reading in merged.values())
-    return sorted((replace(r, probability=r.probability / total) for r in merged.values()), key=lambda r: -r.probability)
+    return sorted(
+        (replace(r, probability=r.probability / total) for r in merged.values()), key=lambda r: -r.probability
+    )
 
 
 def read_search(text: str, today: date | None = None) -> list[Reading]:
@@ -183,8 +201,10 @@ def read_search(text: str, today: date | None = None) -> list[Reading]:
     request = REQUEST.sub("", clean(text)).removesuffix(" please")
     rest, dates = split_dates(request, today or date.today())
     rest = PHOTOS_OF.sub("", rest).strip(" ,")
-    only_dates = dates and re.fullmatch(rf"(?:(?:all|any|the|my|our|of|taken|everything|anything|{PHOTOS}s?)\b|\W)*", rest)
+    only_dates = dates and re.fullmatch(
+        rf"(?:(?:all|any|the|my|our|of|taken|everything|anything|{PHOTOS}s?)\b|\W)*", rest
+    )
     readings = [] if only_dates else list(statement_readings(rest)) if rest else []
     if not readings:  # "photos", "my photos from 2019"
-        return [Reading(all_of(dates) if dates else p.Exist(p.Scene()))]
+        return [Reading(all_of(dates) if dates else ANY_PHOTO)]
     return ranked([replace(r, program=all_of([r.program, *dates])) for r in readings if isinstance(r.program, p.Truth)])

@@ -1,7 +1,8 @@
 """Scene graphs to programs that say whether a photo fits."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
@@ -11,7 +12,6 @@ from nscl_nl.parsers.quantities import Quantity
 from nscl_nl.parsers.tables import meanings, word_list
 
 DIRECTIONS = ("left of", "right of", "above", "below", "far from")
-OPPOSITES = (("left of", "right of"), ("right of", "left of"), ("above", "below"), ("below", "above"))
 BEINGS = p.Union(p.every("person"), p.every("animal"))
 SIDES = {"left": "leftmost", "right": "rightmost"}
 ATTRIBUTES = {"color": "colour", "colour": "colour", "size": "size", "material": "material", "shape": "shape",
@@ -33,16 +33,31 @@ def tally(objects: p.Objects, quantity: Quantity | None) -> p.Truth:
     return lower if most is None else p.And(lower if least else p.Exist(objects), p.AtMost(objects, most))
 
 
-def _modified(objects: p.Objects, modifier: Modifier, thing: Mention) -> p.Objects:
-    def one(concept: str) -> p.Objects:
-        if concept == "empty" and thing.kind == "seat":
-            return p.Exclude(objects, p.Related(objects, p.Inverse("on"), BEINGS))
-        if concept in SIDES and thing.kind != "body":
-            return p.FilterMost(objects, SIDES[concept])
-        return p.Filter(objects, concept)
+def _bare(objects: p.Objects) -> p.Objects:
+    """A set's noun alone. Naming a growing set only once keeps a program linear in its sentence's length."""
+    noun = p.head_noun(objects)
+    return p.every(noun) if noun else p.Scene()
 
-    chosen = reduce(p.Union, map(one, modifier.options))
-    return p.Exclude(objects, chosen) if modifier.negated else chosen
+
+def _narrowed(objects: p.Objects, ways: list[Callable[[p.Objects], p.Objects]], negated: bool) -> p.Objects:
+    """The members that fit any one of `ways`, or if `negated` none of them."""
+    base = objects if len(ways) == 1 and not negated else _bare(objects)
+    chosen = reduce(p.Union, (way(base) for way in ways))
+    if negated:
+        return p.Exclude(objects, chosen)
+    return chosen if base == objects else p.Intersection(objects, chosen)
+
+
+def _described(thing: Mention, concept: str, objects: p.Objects) -> p.Objects:
+    if concept == "empty" and thing.kind == "seat":
+        return p.Exclude(objects, p.Related(_bare(objects), p.Inverse("on"), BEINGS))
+    if concept in SIDES and thing.kind != "body":
+        return p.FilterMost(objects, SIDES[concept])
+    return p.Filter(objects, concept)
+
+
+def _between(first: p.Objects, second: p.Objects, objects: p.Objects) -> p.Objects:
+    return p.Related(p.Related(objects, "right of", first), "left of", second)
 
 
 def _is_deserted(thing: Mention, modifier: Modifier) -> bool:
@@ -53,46 +68,41 @@ def _is_deserted(thing: Mention, modifier: Modifier) -> bool:
 class Compiler:
     graph: Graph
 
-    def described(self, thing: int, objects: p.Objects | None = None) -> p.Objects:
+    def described(self, thing: int) -> p.Objects:
         """The objects that fit a noun phrase, before its relations."""
         mention = self.graph.things[thing]
-        objects = objects or (p.Scene() if mention.noun in word_list("anything") else p.every(mention.noun))
+        objects: p.Objects = p.Scene() if mention.noun in word_list("anything") else p.every(mention.noun)
         for modifier in mention.modifiers:
-            objects = objects if _is_deserted(mention, modifier) else _modified(objects, modifier, mention)
+            if not _is_deserted(mention, modifier):
+                objects = _narrowed(
+                    objects, [partial(_described, mention, o) for o in modifier.options], modifier.negated
+                )
         return p.FilterMost(objects, mention.superlative) if mention.superlative else objects
 
-    def objects(self, thing: int, came_by: tuple[Edge, ...] = (), start: p.Objects | None = None) -> p.Objects:
-        """The objects that fit a noun phrase and all that hangs on it."""
-        objects = start or self.described(thing)
-        groups: dict[int, list[Edge]] = {}
-        for edge in self.graph.edges:
-            if edge.parent == thing and edge not in came_by:
-                groups.setdefault(self.graph.alternative_to.get(edge.child, edge.child), []).append(edge)
-        between = [edges[0] for edges in groups.values() if edges[0].relation.endswith("between")]
-        if len(between) == 2 and not between[0].negated:
-            first, second = (self.objects(edge.child) for edge in between)
-            ways = [p.Intersection(p.Related(objects, a, first), p.Related(objects, b, second)) for a, b in OPPOSITES[:2]]
-            objects = p.Union(*ways)
-            groups = {key: edges for key, edges in groups.items() if edges[0] not in between}
-        for edges in groups.values():
-            objects = self._narrowed(objects, edges)
-        return objects
+    def _related(self, edge: Edge, subjects: p.Objects) -> p.Objects:
+        return p.Related(subjects, relation(edge), self.objects(edge.child))
 
-    def _narrowed(self, objects: p.Objects, alternatives: list[Edge]) -> p.Objects:
-        # Naming the growing set only once keeps a long sentence's program linear in its length.
-        once = len(alternatives) == 1 and not alternatives[0].negated
-        noun = p.head_noun(objects)
-        base = objects if once else p.every(noun) if noun else p.Scene()
-        related = reduce(p.Union, (p.Related(base, relation(edge), self.objects(edge.child)) for edge in alternatives))
-        if alternatives[0].negated:
-            return p.Exclude(objects, related)
-        return related if base == objects else p.Intersection(objects, related)
+    def objects(self, thing: int, came_by: Edge | None = None) -> p.Objects:
+        """The objects that fit a noun phrase and all that hangs on it."""
+        objects, groups = self.described(thing), dict[int, list[Edge]]()
+        edges = [edge for edge in self.graph.edges if edge.parent == thing and edge != came_by]
+        if len(between := [edge for edge in edges if edge.relation == "between"]) == 2:
+            a, b = (self.objects(edge.child) for edge in between)
+            objects = _narrowed(objects, [partial(_between, a, b), partial(_between, b, a)], between[0].negated)
+            edges = [edge for edge in edges if edge not in between]
+        for edge in edges:
+            groups.setdefault(self.graph.alternative_to.get(edge.child, edge.child), []).append(edge)
+        for alternatives in groups.values():
+            objects = _narrowed(
+                objects, [partial(self._related, edge) for edge in alternatives], alternatives[0].negated
+            )
+        return objects
 
     def around(self, thing: int) -> p.Objects:
         """Like `objects`, for a thing anywhere in the graph: what it hangs on narrows it too."""
         objects = self.objects(thing)
         for edge in self.graph.edges_into(thing)[:1]:
-            objects = p.Related(objects, relation(edge, from_child=True), self.objects(edge.parent, (edge,)))
+            objects = p.Related(objects, relation(edge, from_child=True), self.objects(edge.parent, edge))
         return objects
 
     def _below(self, thing: int) -> list[int]:
@@ -134,13 +144,22 @@ class Compiler:
         below = self._below(root)
         things, edges = [self.graph.things[k] for k in below], [e for e in self.graph.edges if e.child in below]
         modifiers = [modifier for thing in things for modifier in thing.modifiers]
-        # In a longer description "above" and "in the background" are said loosely; left and right never are.
+        # "In the background" is said loosely, and so is "above" in a longer description; left and right never are.
         terse = len(things) <= 2
-        places = [place for place in meanings("places").values() if terse or place.endswith(tuple(SIDES))]
+        places = [
+            place
+            for place in meanings("places").values()
+            if place.endswith(tuple(SIDES)) or (terse and "ground" not in place)
+        ]
         return (
-            any(t.negated or t.superlative or (t.quantity and (t.quantity.stated or t.quantity.most == 0)) for t in things)
+            any(
+                t.negated or t.superlative or (t.quantity and (t.quantity.stated or t.quantity.most == 0))
+                for t in things
+            )
             or any(m.negated or m.options[0] in (*places, *SIDES) for m in modifiers)
-            or any(e.negated or e.relation.endswith(DIRECTIONS[:2]) or (terse and e.relation in DIRECTIONS) for e in edges)
+            or any(
+                e.negated or e.relation.endswith(DIRECTIONS[:2]) or (terse and e.relation in DIRECTIONS) for e in edges
+            )
         )
 
     def _different_objects(self, roots: list[int]) -> list[p.Truth]:
@@ -160,7 +179,9 @@ class Compiler:
         for roots in groups.values():
             claims = [p.Not(self.claim(k)) if self.graph.things[k].negated else self.claim(k) for k in roots]
             if len(roots) > 1:
-                strict.append(reduce(p.Or, [all_of([c, *self.absences(k)]) for c, k in zip(claims, roots, strict=True)]))
+                strict.append(
+                    reduce(p.Or, [all_of([c, *self.absences(k)]) for c, k in zip(claims, roots, strict=True)])
+                )
                 continue
             (strict if self.is_strict(roots[0]) else loose).append(claims[0])
             strict += [] if self.graph.things[roots[0]].negated else self.absences(roots[0])
@@ -168,12 +189,10 @@ class Compiler:
         loose += self._different_objects([k for k in single if not self.is_strict(k)])
         if loose:
             body = all_of(loose)
-            terms = sum(isinstance(node, p.Filter | p.Photo) for node in body.walk())
+            terms = sum(isinstance(node, p.Filter | p.Photo | p.Related) for node in body.walk())
             strict.insert(0, p.Depicts(wording, body) if wording and terms > 1 else body)
         return all_of(strict) if strict else None
 
 
 def relation(edge: Edge, from_child: bool = False) -> p.Relation:
-    if edge.relation.startswith("same "):
-        return p.Same(ATTRIBUTES[edge.relation.split()[1]])
     return p.Inverse(edge.relation) if edge.inverse != from_child else edge.relation

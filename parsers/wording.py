@@ -41,19 +41,19 @@ def things(node: p.Node, many: bool = False) -> str:
             after = " " in word and not lexicon.is_colour(word.split()[-1])
             return f"{things(objects, many)} {word}" if after else f"{word} {things(objects, many)}"
         case p.Related(subjects, relation, objects):
-            return f"{things(subjects, many)} {_relation(relation, _one(objects))}"
+            return f"{things(subjects, many)} {_relation(relation, one(objects))}"
         case p.Relate(anchor, relation):
             return f"{things(p.Scene(), many)} {_relation(relation, 'the ' + things(anchor))}"
         case p.AERelate(anchor, attribute):
             return things(p.Relate(anchor, p.Same(attribute)), many)
         case p.Intersection(first, second):
-            return f"{things(first, many)} that is also {_one(second)}"
+            return f"{things(first, many)} that is also {one(second)}"
         case p.Union(first, second):
             return f"{things(first, many)} or {things(second, many)}"
         case p.Exclude(objects, p.Related(_, relation, others)):
-            return f"{things(objects, many)} not {_relation(relation, _one(others))}"
+            return f"{things(objects, many)} not {_relation(relation, one(others))}"
         case p.Exclude(objects, unwanted):
-            return f"{things(objects, many)} other than {_one(unwanted)}"
+            return f"{things(objects, many)} other than {one(unwanted)}"
         case p.FilterMost(objects, superlative):
             return f"{superlative} {things(objects, many)}"
         case p.Unique(objects):
@@ -61,7 +61,7 @@ def things(node: p.Node, many: bool = False) -> str:
     return "things" if many else "thing"
 
 
-def _one(node: p.Node) -> str:
+def one(node: p.Node) -> str:
     phrase, noun = things(node), p.head_noun(node) or ""
     if noun in ("someone", "somebody", "anyone") or (noun.endswith("s") and plural(noun) == noun):
         return phrase
@@ -73,7 +73,7 @@ def in_words(node: p.Node) -> str:
         case p.Exist(p.Scene()):
             return "any photo"
         case p.Exist(objects):
-            return _one(objects)
+            return one(objects)
         case p.Not(p.Exist(objects)):
             return f"no {things(objects)} in the photo"
         case p.Not(truth):
@@ -94,7 +94,9 @@ def in_words(node: p.Node) -> str:
             return in_words(truth)
         case p.Taken(first, last):
             spans = {"0001-01-01": f"up to {last}", last: f"on {last}"}
-            return "taken " + (f"from {first} on" if last == "9999-12-31" else spans.get(first, f"from {first} to {last}"))
+            return "taken " + (
+                f"from {first} on" if last == "9999-12-31" else spans.get(first, f"from {first} to {last}")
+            )
         case p.TakenInMonth(month):
             return f"taken in any {calendar.month_name[month]}"
         case p.Count(objects):
@@ -106,7 +108,7 @@ def in_words(node: p.Node) -> str:
         case p.Choose(subject, first, second):
             return f"whether the {things(subject)} is {first} or {second}"
         case p.BelongTo(member, objects):
-            return f"the {things(member)} is {_one(objects)}"
+            return f"the {things(member)} is {one(objects)}"
         case p.AEQuery(first, second, attribute):
             return f"the {things(first)} and the {things(second)} have the same {attribute}"
         case p.Unique(objects):

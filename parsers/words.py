@@ -92,7 +92,9 @@ def _listed(tokens: list[Any], at: int, before: list[Word]) -> tuple[Word, int]:
     if role == "possessive" and (token.tag_ == "VBZ" or not before or before[-1].role not in ("content", "noun")):
         role = "auxiliary"
     elif role == "state":  # "no people present", but "a birthday present"
-        stated = any(word.role in ("auxiliary", "negation", "quantity") or word.text in word_list("photo") for word in before)
+        stated = any(
+            word.role in ("auxiliary", "negation", "quantity") or word.text in word_list("photo") for word in before
+        )
         role = "filler" if stated and not after_article and token.tag_ != "NN" else "content"
     elif after_article and role in ("preposition", "auxiliary", "have", "negation"):  # "a no parking sign"
         return Word(token.text, "adjective" if role == "negation" else "content", token), at + 1
@@ -133,7 +135,11 @@ def verb_options(words: list[Word], at: int) -> list[Features]:
     shape, left, right, tag = _shape(word), _shape(before), _shape(after), word.token.tag_
     previous, following = before.text if before else "", after.text if after else ""
     subject = lexicon.noun_entry(previous).kind if previous else ""
-    joined = [lexicon.entry(lexicon.singular(f"{a} {b}")).noun > 0 for a, b in ((previous, word.text), (word.text, following)) if a and b]
+    joined = [
+        lexicon.entry(lexicon.singular(f"{a} {b}")).noun > 0
+        for a, b in ((previous, word.text), (word.text, following))
+        if a and b
+    ]
     return [(), (
         "bias", f"w={word.text}", f"s={shape}", f"t={tag}", f"td={tag},{word.token.dep_}", f"st={shape},{tag}",
         f"l={left}", f"r={right}", f"sl={shape},{left}", f"sr={shape},{right}", f"slr={shape},{left},{right}",
@@ -150,7 +156,9 @@ def may_be_verb(word: Word) -> bool:
 def _open_role(words: list[Word], at: int, verbs: Ranker) -> str:
     word = words[at]
     text, found = word.text, lexicon.entry(word.text)
-    after_article = at > 0 and words[at - 1].role in ("quantity", "possessive") or at > 0 and words[at - 1].text in ARTICLES
+    after_article = (
+        (at > 0 and words[at - 1].role in ("quantity", "possessive")) or (at > 0 and words[at - 1].text in ARTICLES)
+    )
     if may_be_verb(word) and not after_article and verbs.log_probabilities(verb_options(words, at))[1] > math.log(0.5):
         before = next((w for w in reversed(words[:at]) if not lexicon.is_modifier(w.text)), None)
         opens_phrase = before is None or before.role in ("preposition", "article") or before.text in ("no", "without")

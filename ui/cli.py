@@ -64,10 +64,16 @@ def _add_vqa_files(parser: argparse.ArgumentParser, needs_answers: bool) -> None
 def build_parser() -> Parser:
     shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
     shared.add_argument("--library", metavar="DIR", help="default: $NSCL_LIBRARY, else in your data folder")
-    shared.add_argument("--detector", metavar="NAME", help="a Hugging Face detector, or detectron2:ZOO_NAME or detectron2:CONFIG,WEIGHTS")
+    shared.add_argument(
+        "--detector",
+        metavar="NAME",
+        help="a Hugging Face detector, or detectron2:ZOO_NAME or detectron2:CONFIG,WEIGHTS",
+    )
     shared.add_argument("--concepts", metavar="FILE", help="concepts from `nscl train`")
     shared.add_argument("--json", action="store_true", help="print one JSON object a line")
-    parser = Parser(prog="nscl", description="Search your photos in plain English, and ask about them.", parents=[shared])
+    parser = Parser(
+        prog="nscl", description="Search your photos in plain English, and ask about them.", parents=[shared]
+    )
     parser.add_argument("--version", action="version", version=f"nscl-nl {version('nscl-nl')}")
     choices = parser.add_subparsers(metavar="COMMAND", required=True)
 
@@ -97,7 +103,9 @@ def build_parser() -> Parser:
     teach.add_argument("word", nargs="?")
     teach.add_argument("photos", nargs="*", type=Path, metavar="PHOTO")
     teach.add_argument("--box", type=box, action="append", default=[], metavar="X1,Y1,X2,Y2", help="one for each photo")
-    teach.add_argument("--not", dest="unlike", nargs="+", action="extend", default=[], metavar="PHOTO", help="counter-examples")
+    teach.add_argument(
+        "--not", dest="unlike", nargs="+", action="extend", default=[], metavar="PHOTO", help="counter-examples"
+    )
     teach.add_argument("--list", action="store_true", help="list the taught words")
     teach.add_argument("--forget", metavar="WORD", help="forget one")
 
@@ -115,16 +123,24 @@ def build_parser() -> Parser:
     _add_vqa_files(train, needs_answers=True)
     train.add_argument("--out", type=Path, required=True, metavar="FILE", help="the concept file to write")
     train.add_argument("--recipe", choices=("default", "glove"), default="default")
-    train.add_argument("--glove", metavar="FILE", help="GloVe vectors as text, or `random`; default: spaCy's en_core_web_lg")
-    train.add_argument("--prior-text", type=Path, metavar="FILE", help="more question<TAB>answer lines, for the answer prior")
+    train.add_argument(
+        "--glove", metavar="FILE", help="GloVe vectors as text, or `random`; default: spaCy's en_core_web_lg"
+    )
+    train.add_argument(
+        "--prior-text", type=Path, metavar="FILE", help="more question<TAB>answer lines, for the answer prior"
+    )
     train.add_argument("--epochs", type=positive, metavar="N", help="passes over each stage of the curriculum")
     train.add_argument("--seed", type=int, default=0)
 
     evaluate = command("eval", training.evaluate, "run a multiple-choice VQA or VQS evaluation")
     _add_vqa_files(evaluate, needs_answers=False)
-    evaluate.add_argument("--results", type=Path, required=True, metavar="OUT", help="the official results file to write")
+    evaluate.add_argument(
+        "--results", type=Path, required=True, metavar="OUT", help="the official results file to write"
+    )
     evaluate.add_argument("--symbolic", action="store_true", help="never load the reader model")
-    evaluate.add_argument("--vqs", type=Path, nargs=2, metavar=("LIST", "QUESTION_LIST"), help="the VQS authors' two list files")
+    evaluate.add_argument(
+        "--vqs", type=Path, nargs=2, metavar=("LIST", "QUESTION_LIST"), help="the VQS authors' two list files"
+    )
     return parser
 
 

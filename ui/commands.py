@@ -39,8 +39,7 @@ def _print_report(report: IndexReport, as_json: bool) -> None:
     _print_skipped(report.skipped, SKIPPED_SHOWN)
     for folder in report.unplugged:
         print(one_line(f"{folder} is missing or empty, so its photos were kept; `nscl forget` discards them"))
-    counts = f"{report.indexed:,} indexed, {report.reused:,} already known, {len(report.skipped):,} skipped"
-    return print(counts + f", {report.removed:,} removed" * bool(report.removed), flush=True)
+    return print(report, flush=True)
 
 
 def index(options: Namespace) -> None:
@@ -56,7 +55,10 @@ def index(options: Namespace) -> None:
                 report = library.index()
             except UserError as error:  # another writer, or a full disk: both may pass
                 print(one_line(error), file=sys.stderr)
-            if report is not earlier and (report.indexed or replace(earlier, indexed=0, removed=0, reused=earlier.reused + earlier.indexed) != report):
+            if report is not earlier and (
+                report.indexed
+                or replace(earlier, indexed=0, removed=0, reused=earlier.reused + earlier.indexed) != report
+            ):
                 _print_report(report, options.json)
             # An idle watch spends at most a tenth of its time scanning.
             pause = WATCH_SECONDS if report.indexed else max(WATCH_SECONDS, 9 * (time.monotonic() - started))
@@ -105,7 +107,12 @@ def search(options: Namespace) -> None:
         if options.json:
             print_json(results_as_json(results))
         elif form:
-            print(*heading(results), *["No match."] * (not any(hit.match for hit in results.hits)), sep="\n", file=sys.stderr)
+            print(
+                *heading(results),
+                *["No match."] * (not any(hit.match for hit in results.hits)),
+                sep="\n",
+                file=sys.stderr,
+            )
             sys.stdout.buffer.write(FORMATS[form](results.hits))
         else:
             print_results(results)
@@ -118,7 +125,9 @@ def search(options: Namespace) -> None:
             return show(library.similar(options.like, options.box, top=options.top, scope=scope))
         if options.queries:
             library.search("Exist(Scene())", top=1, scope=scope)  # an empty library is one error, not one a line
-        return _each_text(options, lambda text: show(library.search(text, top=top, near=options.near, scope=scope)), "query")
+        return _each_text(
+            options, lambda text: show(library.search(text, top=top, near=options.near, scope=scope)), "query"
+        )
 
 
 def parse(options: Namespace) -> None:
@@ -174,10 +183,18 @@ def status(options: Namespace) -> None:
         folders = [{"path": folder, "photos": photos} for folder, photos in found.folders.items()]
         print_json({**asdict(found), "folders": folders, **({"problems": problems} if options.check else {})})
     else:
-        lines = [f"Library: {found.path} ({found.bytes / 1e6:,.1f} MB)", f"Photos: {found.photos:,}, of which {found.undated:,} have no capture date"]
+        lines = [
+            f"Library: {found.path} ({found.bytes / 1e6:,.1f} MB)",
+            f"Photos: {found.photos:,}, of which {found.undated:,} have no capture date",
+        ]
         lines += [f"Models: {found.detector}, {found.encoder}"] * bool(found.detector)
-        lines += [f"Folder: {folder} ({n:,} photos{'' if folder.is_dir() else ', missing'})" for folder, n in found.folders.items()]
-        lines += [f"Scenes kept for deleted photos: {found.deleted:,}; `nscl forget --deleted` discards them"] * bool(found.deleted)
+        lines += [
+            f"Folder: {folder} ({n:,} photos{'' if folder.is_dir() else ', missing'})"
+            for folder, n in found.folders.items()
+        ]
+        lines += [f"Scenes kept for deleted photos: {found.deleted:,}; `nscl forget --deleted` discards them"] * bool(
+            found.deleted
+        )
         lines += [f"Taught words: {', '.join(found.words)}"] * bool(found.words)
         print(*map(one_line, lines), *["Check: the library is whole"] * (options.check and not problems), sep="\n")
         _print_skipped(found.skipped)
@@ -188,7 +205,9 @@ def status(options: Namespace) -> None:
 def forget(options: Namespace) -> None:
     with _library(options) as library:
         discarded = library.forget_folder(options.folder)
-    print_json({"discarded": discarded}) if options.json else print(f"Discarded {discarded:,} scenes; no photo was touched")
+    print_json({"discarded": discarded}) if options.json else print(
+        f"Discarded {discarded:,} scenes; no photo was touched"
+    )
 
 
 def app(options: Namespace) -> None:

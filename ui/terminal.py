@@ -51,12 +51,18 @@ def _objects(objects: "tuple[Found, ...]", most: int = 4) -> str:
 
 def heading(results: Results) -> list[str]:
     lines = [f"Read as: {results.reading}", *[f"Program: {results.program}"] * bool(results.program)]
-    return [one_line(line) for line in (*lines, *[f"Not used: {', '.join(results.unused)}"] * bool(results.unused), *results.notes)]
+    return [
+        one_line(line)
+        for line in (*lines, *[f"Not used: {', '.join(results.unused)}"] * bool(results.unused), *results.notes)
+    ]
 
 
 def print_results(results: Results) -> None:
     print(*heading(results), sep="\n")
-    for title, hits in (("", [h for h in results.hits if h.match]), ("Near misses:", [h for h in results.hits if not h.match])):
+    for title, hits in (
+        ("", [h for h in results.hits if h.match]),
+        ("Near misses:", [h for h in results.hits if not h.match]),
+    ):
         if title and hits:
             print(title)
         elif not title and not hits:
@@ -68,15 +74,31 @@ def print_results(results: Results) -> None:
 
 def results_as_json(results: Results) -> dict[str, object]:
     hits = [
-        {"path": path, "score": hit.score, "match": hit.match, "objects": hit.objects, "relations": hit.relations, "taken": hit.taken}
+        {
+            "path": path,
+            "score": hit.score,
+            "match": hit.match,
+            "objects": hit.objects,
+            "relations": hit.relations,
+            "taken": hit.taken,
+        }
         for hit in results.hits
         for path in hit.paths
     ]
-    read = {"program": str(results.program or ""), "reading": results.reading, "unused": results.unused, "notes": results.notes}
+    read = {
+        "program": str(results.program or ""),
+        "reading": results.reading,
+        "unused": results.unused,
+        "notes": results.notes,
+    }
     return {"query": results.query, **read, "results": hits}
 
 
 def print_trace(steps: "tuple[Step, ...]") -> None:
     for number, step in enumerate(steps, 1):
         chance = "" if step.probability is None else f" ({step.probability:.2f})"
-        print(one_line(f"  {number}. {step.operation}: {step.text} -> {step.result}{chance}  {_objects(step.objects)}".rstrip()))
+        print(
+            one_line(
+                f"  {number}. {step.operation}: {step.text} -> {step.result}{chance}  {_objects(step.objects)}".rstrip()
+            )
+        )

@@ -27,9 +27,13 @@ def evaluate(options: Namespace) -> None:
     from nscl_nl.evaluation.runner import run_evaluation
     from nscl_nl.evaluation.vqa_files import narrow_to_vqs, read_vqa
 
-    questions = read_vqa(options.questions, options.annotations, options.images, narrow_to_vqs(*options.vqs) if options.vqs else None)
+    questions = read_vqa(
+        options.questions, options.annotations, options.images, narrow_to_vqs(*options.vqs) if options.vqs else None
+    )
     detector = options.detector and detector_name(options.detector)
     summary = run_evaluation(questions, ConceptFile(options.concepts), detector, options.results, options.symbolic)
     if options.json:
         return print_json(asdict(summary))
-    return print(*summary.lines(), f"Wrote {options.results}, with a line per question and an HTML report beside it", sep="\n")
+    return print(
+        *summary.lines(), f"Wrote {options.results}, with a line per question and an HTML report beside it", sep="\n"
+    )

@@ -67,7 +67,9 @@ def through(run: Execution, program: p.Program, candidates: Sequence[str]) -> Te
 
 
 class Answerer(nn.Module):
-    def __init__(self, words: Sequence[str], answers: Sequence[str], parse_features: Sequence[str], space: Space | None) -> None:
+    def __init__(
+        self, words: Sequence[str], answers: Sequence[str], parse_features: Sequence[str], space: Space | None
+    ) -> None:
         super().__init__()
         self._space = [space]
         self._features = {feature: k for k, feature in enumerate(parse_features)}
@@ -84,7 +86,9 @@ class Answerer(nn.Module):
 
     def ranked(self, readings: Sequence[Reading]) -> list[Reading]:
         chances = self.ranking(readings).exp().tolist()
-        return sorted((replace(r, probability=c) for r, c in zip(readings, chances, strict=True)), key=lambda r: -r.probability)
+        return sorted(
+            (replace(r, probability=c) for r, c in zip(readings, chances, strict=True)), key=lambda r: -r.probability
+        )
 
     def by_programs(self, run: Execution, readings: Sequence[Reading], candidates: Sequence[str]) -> Tensor:
         """Each candidate's log-probability, summed over the readings that give it."""

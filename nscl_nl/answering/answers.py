@@ -45,7 +45,11 @@ def _own_candidates(answerer: Answerer, batch: Batch, question: str, program: p.
     if isinstance(program, p.Choose):
         return sorted({program.first, program.second})
     known = answerer.prior.answers
-    wording = f"what {program.attribute} is it" if isinstance(program, p.Query | p.QueryPhoto) and looks_like_program(question) else question
+    wording = (
+        f"what {program.attribute} is it"
+        if isinstance(program, p.Query | p.QueryPhoto) and looks_like_program(question)
+        else question
+    )
     likely = [known[k] for k in answerer.prior(wording, known).argsort(descending=True)]
     if program is None:
         return likely[:FROM_PRIOR]
@@ -70,7 +74,9 @@ def _problems(explanation: Explanation, reading: Reading) -> tuple[str, list[str
     return "", notes
 
 
-def _symbolic(answerer: Answerer, run: Execution, question: str, readings: Sequence[Reading], candidates: list[str]) -> Tensor:
+def _symbolic(
+    answerer: Answerer, run: Execution, question: str, readings: Sequence[Reading], candidates: list[str]
+) -> Tensor:
     if readings and looks_like_program(question):  # a typed program gets its own result, with no prior
         return answerer.by_programs(run, readings, candidates).log_softmax(0)
     kind = kind_of(readings[0].program if readings else None)
@@ -106,9 +112,17 @@ def answer(
     trace, by = list(explanation.steps(program) if program else ()), "program" if program else "prior"
     referent, notes = _problems(explanation, readings[0]) if readings else ("", [])
     if referent == "missing" and not choices:
-        sure = 1 - min(float(run(n).max().exp()) for n in readings[0].program.walk() if isinstance(n, p.Filter) and n.objects == p.Scene())
+        sure = 1 - min(
+            float(run(n).max().exp())
+            for n in readings[0].program.walk()
+            if isinstance(n, p.Filter) and n.objects == p.Scene()
+        )
         return Answer(question, program, notes[0], sure, by, tuple(trace), {}, referent, tuple(notes[1:]))
-    text = "the program's result, weighed with the usual answers" if program else "no program fits, so the usual answers and the look of the photo"
+    text = (
+        "the program's result, weighed with the usual answers"
+        if program
+        else "no program fits, so the usual answers and the look of the photo"
+    )
     trace.append(Step("Answer", text, float(scores.max().exp()), candidates[int(scores.argmax())]))
     if photo and not looks_like_program(question) and (program is None or scores.max().exp() < UNSURE):
         from nscl_nl.answering.reader import reader
@@ -120,11 +134,23 @@ def answer(
                 trace.append(Step("Reader", "the reader model's own answer", chance, written))
                 return Answer(question, None, written, chance, by, tuple(trace), {written: chance})
             if written and normalised(written) not in candidates:  # it joins as level with our best
-                candidates, scores = [*candidates, normalised(written)], torch.cat([scores, scores.max()[None]]).log_softmax(0)
+                candidates, scores = (
+                    [*candidates, normalised(written)],
+                    torch.cat([scores, scores.max()[None]]).log_softmax(0),
+                )
         best, both = reader_cues(scores, photo, question, candidates)
-        trace.append(Step("Reader", "the reader model's choice", float(both[:, 1].max().exp()), candidates[best[both[:, 1].argmax()]]))
+        trace.append(
+            Step(
+                "Reader",
+                "the reader model's choice",
+                float(both[:, 1].max().exp()),
+                candidates[best[both[:, 1].argmax()]],
+            )
+        )
         scores = scores.index_put((best,), (both @ answerer.with_reader).log_softmax(0) + scores[best].logsumexp(0))
     order = scores.argsort(descending=True, stable=True).tolist()
-    chances = {typed.get(candidates[k], candidates[k]): float(scores[k].exp()) for k in (order if choices else order[:5])}
+    chances = {
+        typed.get(candidates[k], candidates[k]): float(scores[k].exp()) for k in (order if choices else order[:5])
+    }
     chosen, confidence = next(iter(chances.items()))
     return Answer(question, program, chosen, confidence, by, tuple(trace), chances, referent, tuple(notes))

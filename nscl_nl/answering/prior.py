@@ -16,7 +16,9 @@ class Prior(nn.Module):
         super().__init__()
         self.answers, self.numbers = list(answers), {answer: k for k, answer in enumerate(answers, 1)}
         self.vocabulary = Vocabulary(words)
-        self.reader = nn.Sequential(nn.Dropout(0.15), nn.Linear((OPENING + 2) * WIDTH, HIDDEN), nn.GELU(), nn.Linear(HIDDEN, WIDTH + 1))
+        self.reader = nn.Sequential(
+            nn.Dropout(0.15), nn.Linear((OPENING + 2) * WIDTH, HIDDEN), nn.GELU(), nn.Linear(HIDDEN, WIDTH + 1)
+        )
         self.shift = nn.Linear(WIDTH, WIDTH)
         self.bias = nn.Parameter(torch.zeros(len(answers) + 1))  # 0 is any other answer
 
@@ -28,12 +30,22 @@ class Prior(nn.Module):
     def logits(self, questions: Tensor, answers: Tensor) -> Tensor:
         """[B, QUESTION_WORDS] and [C, 1 + ANSWER_WORDS] to [B, C]."""
         words, last = self.vocabulary.each(questions), (questions >= 0).sum(1) - 1
-        parts = [words[:, :OPENING].flatten(1), 3 * self.vocabulary.mean(questions), words[torch.arange(len(last)), last]]
+        parts = [
+            words[:, :OPENING].flatten(1),
+            3 * self.vocabulary.mean(questions),
+            words[torch.arange(len(last)), last],
+        ]
         wanted = self.reader(torch.cat(parts, 1))
         repeats = torch.zeros(len(questions), len(self.vocabulary.vectors)).scatter(1, questions.clamp(min=0), 1)
         echoed = repeats[:, answers[:, 1]] * (answers[:, 1] > 0)  # "red or blue?" is answered with its own words
-        return wanted[:, 1:] @ self.shift(self.vocabulary.mean(answers[:, 1:])).T + self.bias[answers[:, 0]] + 3 * wanted[:, :1] * echoed
+        return (
+            wanted[:, 1:] @ self.shift(self.vocabulary.mean(answers[:, 1:])).T
+            + self.bias[answers[:, 0]]
+            + 3 * wanted[:, :1] * echoed
+        )
 
     def forward(self, question: str, candidates: Sequence[str]) -> Tensor:
         """Log-probabilities over the candidates."""
-        return self.logits(self.vocabulary.encode([question], QUESTION_WORDS), self.encode_answers(candidates))[0].log_softmax(0)
+        return self.logits(self.vocabulary.encode([question], QUESTION_WORDS), self.encode_answers(candidates))[
+            0
+        ].log_softmax(0)

@@ -32,7 +32,9 @@ class Reader:
         self._lock = threading.Lock()
 
     def _see(self, photo: Path, _modified: int) -> Tensor:
-        pixels = np.asarray(open_photo(photo).image.resize((SIDE, SIDE), Image.Resampling.LANCZOS), np.float32) / 127.5 - 1
+        pixels = (
+            np.asarray(open_photo(photo).image.resize((SIDE, SIDE), Image.Resampling.LANCZOS), np.float32) / 127.5 - 1
+        )
         return torch.from_numpy(self._encoder.run(None, {"input": pixels.transpose(2, 0, 1)[None]})[0][0])
 
     def _tokens(self, text: str, typed: bool = False) -> list[int]:
@@ -49,7 +51,10 @@ class Reader:
     def score(self, photo: Path, question: str, choices: Sequence[str]) -> Tensor:
         """Log-probabilities over the choices, from one pass in which each sees the prompt and itself alone."""
         with self._lock:
-            prompt, answers = self._prompt(photo, question), [self._tokens(f" {c.capitalize()}.", True) for c in choices]
+            prompt, answers = (
+                self._prompt(photo, question),
+                [self._tokens(f" {c.capitalize()}.", True) for c in choices],
+            )
             owner = torch.tensor([-1] * len(prompt) + [k for k, answer in enumerate(answers) for _ in answer[:-1]])
             fed = torch.tensor([token for answer in answers for token in answer[:-1]], dtype=torch.long)
             places = [*range(len(prompt)), *(len(prompt) + k for answer in answers for k in range(len(answer) - 1))]

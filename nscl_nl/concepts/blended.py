@@ -40,12 +40,20 @@ class Blended(nn.Module):
         grounded, paper = self._parts
         if noun is None and detector_link(word, batch.labels)[0] in ("same", "broader"):
             return self._corrected(CLASS, grounded.concept(batch, word, noun))
-        return self._corrected(MODIFIER if noun else OPEN, grounded.concept(batch, word, noun), paper.concept_logits(batch, word) + 2)
+        return self._corrected(
+            MODIFIER if noun else OPEN, grounded.concept(batch, word, noun), paper.concept_logits(batch, word) + 2
+        )
 
-    def relation(self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor) -> Tensor:
+    def relation(
+        self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor
+    ) -> Tensor:
         grounded, paper = self._parts
         holds = grounded.relation(batch, words, first, second)
-        return holds if words[1] in EXACT else self._corrected(RELATION, holds, paper.relation_logits(batch, words[1], first, second) + 2)
+        return (
+            holds
+            if words[1] in EXACT
+            else self._corrected(RELATION, holds, paper.relation_logits(batch, words[1], first, second) + 2)
+        )
 
     def name(self, batch: Batch, attribute: str, noun: str | None, candidates: Sequence[str]) -> Tensor:
         grounded, paper = self._parts

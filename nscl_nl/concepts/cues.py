@@ -10,10 +10,11 @@ from nscl_nl.batch import Batch
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.space import Space, prompt, text_vectors
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.tables import word_list
+from nscl_nl.parsers.tables import table, word_list
 
-CLASS_CUES, WORD_CUES, MODIFIER_CUES, ACTION_CUES = 16, 15, 19, 8
+CLASS_CUES, WORD_CUES, MODIFIER_CUES, ACTION_CUES = 19, 15, 19, 8
 BASIC_COLOURS = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white", "gray")
+PROBED = [row[0] for row in table("classes")]
 PEOPLE = ("man", "woman", "boy", "girl")
 SIZES = {"big": 1, "large": 1, "huge": 1, "giant": 1, "small": -1, "little": -1, "tiny": -1}
 
@@ -26,31 +27,45 @@ def _size(region_boxes: Tensor) -> Tensor:
     return boxes.areas(region_boxes).log() / 3 + 1
 
 
-def class_cues(space: Space, batch: Batch, label: str) -> tuple[Tensor, Tensor]:
+def class_cues(space: Space, batch: Batch, label: str, probes: Tensor | None) -> tuple[Tensor, Tensor]:
     """The regions that could be of one of the detector's classes, and their cues.
 
     The whole photo is one of them. It speaks for what the detector missed, and for many faint boxes together.
+    `probes` [2, D + 1] are linear classifiers of the class, for a region and for a photo.
     """
     ids = torch.tensor([k for k, name in enumerate(batch.labels) if name == label])
     score = (batch.class_scores * torch.isin(batch.class_ids, ids)).sum(1)
     rows = ((score > 0.01) | batch.is_photo).nonzero()[:, 0]
     scenes, is_photo, own = batch.scene_of[rows], batch.is_photo[rows], score[rows]
     text = text_vectors(prompt(label))
-    standard = space.standard(batch.project(text, rows), text, is_photo)[:, 0] / 3
+    raw = batch.project(text if probes is None else torch.cat([text, probes[:, :-1].T], 1), rows)
+    standard = space.standard(raw[:, :1], text, is_photo)[:, 0] / 3
+    probed = standard - 1 if probes is None else torch.where(is_photo, *(raw[:, 1:] + probes[:, -1]).T.flip(0)) / 4
     scores, box, around = batch.pad(score, 0)[scenes], batch.boxes[rows], batch.pad(batch.boxes, 0)[scenes]
     stronger = scores * (scores > own[:, None])  # [rows, N]: rivals for being the same thing
     overlap = boxes.ious(box[:, None], around)
     rivals = batch.pad(batch.class_scores[:, 0] - score, 0)[scenes]
     best = torch.where(is_photo, scores.argmax(1), batch.position[rows]) + batch.first[scenes]  # a photo's best box
-    looks = torch.zeros(len(score)).index_put((rows,), standard)
+    looks, probed = (torch.zeros(len(score)).index_put((rows,), values) for values in (standard, probed))
+    height = boxes.sizes(batch.boxes[best])[:, 1].log() / 2 + 1
     columns = (
-        *(is_photo.float(), _log_odds(score[best]), _log_odds(batch.class_scores[best].sum(1)), _size(batch.boxes[best])),
+        *(
+            is_photo.float(),
+            _log_odds(score[best]),
+            _log_odds(batch.class_scores[best].sum(1)),
+            _size(batch.boxes[best]),
+        ),
         *(looks[best], looks[batch.first[scenes]], _log_odds(scores.amax(1)), scores.sum(1).log1p()),
         *(stronger.sum(1).log1p(), (stronger * overlap).amax(1) * 2, (stronger * overlap).sum(1).log1p()),
         (stronger * boxes.shares_inside(box[:, None], around)).amax(1),
         (scores * boxes.shares_inside(around, box[:, None])).sum(1).log1p(),
         *((rivals * overlap).amax(1), batch.pad(batch.class_scores[:, 0], 0).sum(1)[scenes] / 20),
-        torch.full_like(own, label == "person"),
+        *(
+            probed[best],
+            probed[batch.first[scenes]],
+            height,
+            torch.full_like(own, PROBED.index(label) if label in PROBED else -1),
+        ),
     )
     return rows, torch.stack(columns, 1)
 
@@ -68,9 +83,13 @@ def word_cues(space: Space, batch: Batch, noun: str) -> Tensor:
     photo = batch.first[batch.scene_of]
     own = (20 * raw[:, 0] - 1, standard, lead)
     best = [batch.best(cue.masked_fill(batch.is_photo, -5)) for cue in own]
-    segments = batch.pad(standard * batch.is_segment, 0).sum(1) / batch.pad(batch.is_segment.float(), 0).sum(1).clamp(min=1)
+    segments = batch.pad(standard * batch.is_segment, 0).sum(1) / batch.pad(batch.is_segment.float(), 0).sum(1).clamp(
+        min=1
+    )
     is_place = torch.full_like(lead, lexicon.noun_entry(noun).kind == "place")
-    return torch.stack([*own, *(cue[photo] for cue in own), *best, segments[batch.scene_of], is_place, *_kinds(batch)], 1)
+    return torch.stack(
+        [*own, *(cue[photo] for cue in own), *best, segments[batch.scene_of], is_place, *_kinds(batch)], 1
+    )
 
 
 def rivals(word: str) -> tuple[str, ...]:
@@ -85,7 +104,9 @@ def rivals(word: str) -> tuple[str, ...]:
 def modifier_cues(space: Space, batch: Batch, word: str, noun: str, is_kind: bool = False) -> Tensor:
     """[R, MODIFIER_CUES]: that a `noun` is `word` ("red"), or with `is_kind` is a `word` ("puppy")."""
     others = [prompt(other) if is_kind else other for other in rivals(word)]
-    text = text_vectors(prompt(word if is_kind else f"{word} {noun}"), prompt(noun), prompt(word) if is_kind else word, *others)
+    text = text_vectors(
+        prompt(word if is_kind else f"{word} {noun}"), prompt(noun), prompt(word) if is_kind else word, *others
+    )
     raw = batch.project(text)
     standard = space.standard(raw, text, batch.is_photo) / 3
     change = text[:, :1] - text[:, 1:2]
@@ -102,14 +123,25 @@ def modifier_cues(space: Space, batch: Batch, word: str, noun: str, is_kind: boo
     return torch.stack([*own, *(cue[photo] for cue in own), standard[:, 1], sized, *constants, *_kinds(batch)], 1)
 
 
-def action_cues(space: Space, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor) -> Tensor:
+def action_cues(
+    space: Space, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor
+) -> Tensor:
     """[pairs, ACTION_CUES]: how much the two regions and the photo look like the verb is happening."""
     subject, relation, other = (word or "thing" for word in words)
     text = text_vectors(f"a {subject} {relation} a {other}", f"a {subject} and a {other}", relation)
     text = torch.stack([text[:, 0] - text[:, 1], text[:, 2]], 1)
     standard = space.standard(batch.project(text), text, batch.is_photo) / 3
     segment = batch.is_segment.float()[:, None]
-    return torch.cat([standard[first], standard[second], standard[batch.first[batch.scene_of[first]]], segment[first], segment[second]], 1)
+    return torch.cat(
+        [
+            standard[first],
+            standard[second],
+            standard[batch.first[batch.scene_of[first]]],
+            segment[first],
+            segment[second],
+        ],
+        1,
+    )
 
 
 def answer_cues(space: Space, batch: Batch, noun: str | None, candidates: Sequence[str]) -> Tensor:
@@ -118,7 +150,10 @@ def answer_cues(space: Space, batch: Batch, noun: str | None, candidates: Sequen
     standard = space.standard(batch.project(text), text, batch.is_photo) / 2
     best = batch.pad(standard).amax(1)[batch.scene_of]
     classes = [detector_link(candidate, batch.labels)[1] for candidate in candidates]
-    ids = [torch.tensor([k for k, label in enumerate(batch.labels) if label in names], dtype=torch.long) for names in classes]
+    ids = [
+        torch.tensor([k for k, label in enumerate(batch.labels) if label in names], dtype=torch.long)
+        for names in classes
+    ]
     scores = torch.stack([(batch.class_scores * torch.isin(batch.class_ids, own)).sum(1) for own in ids], 1)
     detected = 2 * scores**4 - torch.tensor([0.5 * bool(names) for names in classes])
     colours = [k for k, candidate in enumerate(candidates) if noun and lexicon.is_colour(candidate.split()[-1])]

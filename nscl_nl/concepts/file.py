@@ -57,7 +57,9 @@ class ConceptFile:
         """How scenes must be made for these concepts, given the detector that is asked for."""
         needed = self.header.detector
         if needed and detector not in (None, needed):
-            raise UserError(f"{self.path} was trained on the features of {needed}, so it cannot read those of {detector}")
+            raise UserError(
+                f"{self.path} was trained on the features of {needed}, so it cannot read those of {detector}"
+            )
         return Perception(needed or detector or DETECTOR, own_features=bool(needed))
 
     @cached_property
@@ -77,5 +79,8 @@ def save_concepts(path: Path, header: Header, weights: dict[str, "Tensor"]) -> N
     from safetensors.torch import save
 
     # Half precision is plenty for the large tables, and halves the file.
-    packed = {name: (w.half() if w.is_floating_point() and w.numel() > 10_000 else w).contiguous() for name, w in weights.items()}
+    packed = {
+        name: (w.half() if w.is_floating_point() and w.numel() > 10_000 else w).contiguous()
+        for name, w in weights.items()
+    }
     write_whole(path, save(packed, {"nscl": json.dumps(asdict(header))}))

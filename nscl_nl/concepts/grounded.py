@@ -7,19 +7,21 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, softplus
 
-from nscl_nl import boxes
 from nscl_nl.batch import NEVER, Batch
 from nscl_nl.concepts import cues, geometry
+from nscl_nl.concepts.cues import PROBED
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.space import Space, prompt, text_vectors
 from nscl_nl.logspace import log_not, log_of, logit
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.tables import meanings
-from nscl_nl.perception.encoder import text_encoder
+from nscl_nl.perception.encoder import DIMENSIONS, text_encoder
 
+SIZES = (0, 3, 4, 6, 9)
 RELATION_WIDTH = 24
 SUREST_RELATION = 5.0  # as a logit, so that boxes alone never outweigh everything that is learned
+UNPLACED = math.log(0.3)  # that a relation holds of a thing whose place is unknown; never enough for a match
 VALUES = {  # what "the same ..." compares
     "colour": cues.BASIC_COLOURS,
     "material": ("wood", "metal", "plastic", "glass", "fabric", "stone", "paper", "ceramic", "leather"),
@@ -28,7 +30,9 @@ VALUES = {  # what "the same ..." compares
 
 
 def network(inputs: int, outputs: int = 1, width: int = 32) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, width), nn.GELU(), nn.Linear(width, width), nn.GELU(), nn.Linear(width, outputs))
+    return nn.Sequential(
+        nn.Linear(inputs, width), nn.GELU(), nn.Linear(width, width), nn.GELU(), nn.Linear(width, outputs)
+    )
 
 
 def split_relation(relation: str) -> tuple[str, str]:
@@ -43,21 +47,24 @@ def split_relation(relation: str) -> tuple[str, str]:
 def is_plain(truth: p.Node, labels: Sequence[str]) -> bool:
     """Whether the detector's classes and their boxes decide a truth, with no need for the look of the photo."""
     for node in truth.walk():
-        if isinstance(node, p.Photo) or (isinstance(node, p.Filter) and detector_link(node.concept, labels)[0] != "same"):
+        if isinstance(node, p.Photo) or (
+            isinstance(node, p.Filter) and detector_link(node.concept, labels)[0] != "same"
+        ):
             return False
         if isinstance(node, p.Filter) and node.objects != p.Scene():  # "orange" in "an orange cat"
             return False
-        if isinstance(node, p.Related) and not (isinstance(node.relation, str) and not split_relation(node.relation)[0]):
+        if isinstance(node, p.Related) and not (
+            isinstance(node.relation, str) and not split_relation(node.relation)[0]
+        ):
             return False
     return True
 
 
 def shape_of(truth: p.Node) -> Tensor:
-    """What the weighing in `Depicts` depends on: how much the truth asks for, and whether it counts."""
+    """What the weighing in `Depicts` depends on: how many things the truth asks for, and whether it counts."""
     nodes = set(truth.walk())
-    size = math.log(max(2, sum(isinstance(node, p.Filter | p.Related | p.Photo) for node in nodes)) / 2)
-    has = [any(isinstance(node, kind) for node in nodes) for kind in (p.Tally, p.Related)]
-    return torch.tensor([1, size, *has], dtype=torch.float32)
+    terms = sum(isinstance(node, p.Filter | p.Related | p.Photo) for node in nodes)
+    return torch.tensor([*(terms >= size for size in SIZES), any(isinstance(node, p.Tally) for node in nodes)]).float()
 
 
 class Grounded(nn.Module):
@@ -65,14 +72,20 @@ class Grounded(nn.Module):
         super().__init__()
         self.verbs = {verb: k for k, verb in enumerate(verbs, 2)}  # 0 is no verb, and 1 any other verb
         self.space = Space()
-        self.classes, self.words, self.modifiers = map(network, (cues.CLASS_CUES, cues.WORD_CUES, cues.MODIFIER_CUES))
+        self.probes = nn.Parameter(
+            torch.zeros(len(PROBED), 2, DIMENSIONS + 1)
+        )  # for a region and a photo; last, a bias
+        self.habits = nn.Parameter(torch.zeros(len(PROBED) + 1, 3))
+        self.classes, self.words, self.modifiers = map(
+            network, (cues.CLASS_CUES + 2, cues.WORD_CUES, cues.MODIFIER_CUES)
+        )
         self.layouts = network(geometry.FEATURES + 3, RELATION_WIDTH)
         self.preposition_vectors = nn.Parameter(torch.zeros(len(geometry.STARTS), RELATION_WIDTH))
         self.verb_vectors = nn.Parameter(torch.zeros(len(verbs) + 2, RELATION_WIDTH))
         self.actions = nn.Parameter(torch.zeros(cues.ACTION_CUES))
-        self.gist = nn.Parameter(torch.tensor([0.5, 0.0]))  # the weights of the photo's and the phrase's own level
+        self.gist = nn.Parameter(torch.tensor([0.5, 0.0, 0.1, 0.1]))  # the weights of all but the first of `gist_cues`
         self.alone = nn.Parameter(torch.tensor([1.0, 0.0]))  # slope and bias of a phrase matched whole
-        self.weighing = nn.Parameter(torch.zeros(4, 4))  # from `shape_of` to the weights in `weigh`
+        self.weighing = nn.Parameter(torch.zeros(len(SIZES) + 1, 4))  # from `shape_of` to the weights in `weigh`
 
     def prepare(self, nouns: Sequence[str]) -> None:
         """Keep the commonest text vectors on disk, so that most searches never load the text tower."""
@@ -85,10 +98,16 @@ class Grounded(nn.Module):
 
     def detected(self, batch: Batch, label: str) -> Tensor:
         def compute() -> Tensor:
-            rows, columns = cues.class_cues(self.space, batch, label)
-            return torch.full((len(batch.boxes),), NEVER).index_put((rows,), logsigmoid(self.classes(columns)[:, 0]))
+            rows, columns = cues.class_cues(
+                self.space, batch, label, self.probes[PROBED.index(label)] if label in PROBED else None
+            )
+            return torch.full((len(batch.boxes),), NEVER).index_put((rows,), logsigmoid(self.class_logits(columns)))
 
         return batch.remember(("class", label), compute)
+
+    def class_logits(self, columns: Tensor) -> Tensor:
+        """The last of `class_cues` numbers the class, whose habits are learned: DETR overrates some and not others."""
+        return self.classes(torch.cat([columns[:, :-1], self.habits[columns[:, -1].long()]], 1))[:, 0]
 
     def _noun(self, batch: Batch, noun: str) -> Tensor:
         link, classes = detector_link(noun, batch.labels)
@@ -114,24 +133,43 @@ class Grounded(nn.Module):
             return batch.remember(("noun", word), lambda: self._noun(batch, word))
         return logsigmoid(self.modifiers(cues.modifier_cues(self.space, batch, word, noun))[:, 0])
 
-    def relation_cues(self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor, pairs: geometry.Pairs) -> Tensor:
+    def relation_cues(
+        self,
+        batch: Batch,
+        words: tuple[str | None, str, str | None],
+        first: Tensor,
+        second: Tensor,
+        pairs: geometry.Pairs,
+    ) -> Tensor:
         """[pairs, ...]: the starting logit, the verb's and preposition's numbers, the layout and the look."""
         verb, preposition = split_relation(words[1])
         name = preposition if preposition in geometry.STARTS else ""
         start = geometry.STARTS[name](pairs).clamp(-2 * SUREST_RELATION, SUREST_RELATION)
         is_setting = torch.full((len(first),), lexicon.noun_entry(words[2] or "thing").kind in ("place", "idea"))
         segments = torch.stack([batch.is_segment[first], batch.is_segment[second], is_setting], 1).float()
-        looks = cues.action_cues(self.space, batch, words, first, second) if verb else torch.zeros(len(first), cues.ACTION_CUES)
-        numbers = torch.tensor([self.verbs.get(verb, bool(verb)), list(geometry.STARTS).index(name)]).expand(len(first), 2)
+        looks = (
+            cues.action_cues(self.space, batch, words, first, second)
+            if verb
+            else torch.zeros(len(first), cues.ACTION_CUES)
+        )
+        numbers = torch.tensor([self.verbs.get(verb, bool(verb)), list(geometry.STARTS).index(name)]).expand(
+            len(first), 2
+        )
         return torch.cat([start[:, None], numbers, pairs.features(), segments, looks], 1)
 
     def relation_logits(self, columns: Tensor) -> Tensor:
         start, verb, preposition = columns[..., 0], columns[..., 1].long(), columns[..., 2].long()
         layout, looks = columns[..., 3 : -cues.ACTION_CUES], columns[..., -cues.ACTION_CUES :]
-        meaning = self.preposition_vectors[preposition] + self.verb_vectors[verb] + (verb > 1)[..., None] * self.verb_vectors[1]
+        meaning = (
+            self.preposition_vectors[preposition]
+            + self.verb_vectors[verb]
+            + (verb > 1)[..., None] * self.verb_vectors[1]
+        )
         return torch.where(verb > 0, start / 2, start) + (self.layouts(layout) * meaning).sum(-1) + looks @ self.actions
 
-    def relation(self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor) -> Tensor:
+    def relation(
+        self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor
+    ) -> Tensor:
         verb, preposition = split_relation(words[1])
         pairs = geometry.Pairs(batch.boxes[first], batch.boxes[second])
         if preposition in geometry.EXACT and not (verb and preposition == "with"):
@@ -141,7 +179,8 @@ class Grounded(nn.Module):
         else:
             holds = logsigmoid(self.relation_logits(self.relation_cues(batch, words, first, second, pairs)))
         both_detected = batch.is_detection[first] & batch.is_detection[second]
-        return holds + logsigmoid(pairs.distinct) * both_detected
+        unplaced = (batch.is_photo[first] | batch.is_photo[second]) & (words[1] not in (p.BESIDES, "with"))
+        return (holds + logsigmoid(pairs.distinct) * both_detected).masked_fill(unplaced, UNPLACED)
 
     def same(self, batch: Batch, attribute: str, first: Tensor, second: Tensor) -> Tensor:
         pairs = geometry.Pairs(batch.boxes[first], batch.boxes[second])
@@ -156,11 +195,13 @@ class Grounded(nn.Module):
         return (2 * self.space.standard(batch.project(text), text, batch.is_photo)).log_softmax(1)
 
     def gist_cues(self, batch: Batch, phrase: str) -> Tensor:
-        """[B, 3]: the photo's similarity to a phrase, and the usual levels of the photo and of the phrase."""
+        """[B, 5]: a phrase's similarity to the photo, the usual levels of both, and its best and mean region's."""
         text = text_vectors(phrase)[:, 0]
         level = batch.remember("caption level", lambda: self.space.caption_level(batch.photo_vectors))
         usual = (self.space.means[1] @ text).expand_as(level)
-        return 100 * torch.stack([batch.photo_vectors @ text - 0.1, 0.16 - level, -usual], 1)
+        regions = batch.project(text[:, None])[:, 0] - 0.1
+        best, mean = batch.pad(regions).amax(1), batch.pad(regions, 0).sum(1) / batch.scene_of.bincount()
+        return 100 * torch.stack([regions[batch.first], 0.16 - level, -usual, best, mean], 1)
 
     def gist_logits(self, columns: Tensor) -> Tensor:
         return columns[..., 0] + columns[..., 1:] @ self.gist
@@ -169,7 +210,12 @@ class Grounded(nn.Module):
         """The logit of `Depicts`. It rises with the truth, steeply near "no" so that a missing thing rules a photo out."""
         of_gist, of_odds, of_log, bias = (shape @ self.weighing).unbind(-1)
         odds = logit(truth).clamp(min=-2)
-        return softplus(of_gist) * gist + softplus(of_odds - 1) * odds + softplus(of_log - 1) * truth.clamp(min=-15) + 3 * bias
+        return (
+            softplus(of_gist - 1) * gist
+            + softplus(of_odds - 1) * odds
+            + softplus(of_log - 1) * truth.clamp(min=-10)
+            + 3 * bias
+        )
 
     def photo(self, batch: Batch, phrase: str) -> Tensor:
         return logsigmoid(self.alone[0] * self.gist_logits(self.gist_cues(batch, phrase)) + self.alone[1])

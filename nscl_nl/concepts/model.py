@@ -20,7 +20,9 @@ class Model(nn.Module):
         self.grounded = Grounded(header.verbs)
         self.paper = Paper(header.concept_words, self.space if self.by_look else None, header.own_features)
         self.blended = Blended(self.grounded, self.paper)
-        self.answerer = Answerer(header.words, header.answers, header.parse_features, self.space if self.by_look else None)
+        self.answerer = Answerer(
+            header.words, header.answers, header.parse_features, self.space if self.by_look else None
+        )
         self.baseline = TripleMlp()
 
     @property

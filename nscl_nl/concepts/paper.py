@@ -41,7 +41,9 @@ class Paper(nn.Module):
         self.belonging = nn.Linear(WIDTH, len(ATTRIBUTES))
         self.presence = nn.Parameter(torch.tensor([1.0, 0.0]))  # slope and bias on the detector's score
         self.pair_features = nn.Linear(features, PAIR_WIDTH)
-        self.pair_operator = nn.Sequential(nn.Linear(2 * PAIR_WIDTH + geometry.FEATURES + 2, 96), nn.GELU(), nn.Linear(96, WIDTH))
+        self.pair_operator = nn.Sequential(
+            nn.Linear(2 * PAIR_WIDTH + geometry.FEATURES + 2, 96), nn.GELU(), nn.Linear(96, WIDTH)
+        )
 
     def _features(self, batch: Batch) -> Tensor:
         """[R, F]: each region's features joined with its photo's."""
@@ -53,7 +55,10 @@ class Paper(nn.Module):
 
     def _operated(self, batch: Batch) -> Tensor:
         """[R, attributes, WIDTH], unit vectors."""
-        return batch.remember("operated", lambda: normalize(self.operators(self._features(batch)).view(-1, len(ATTRIBUTES), WIDTH), dim=-1))
+        return batch.remember(
+            "operated",
+            lambda: normalize(self.operators(self._features(batch)).view(-1, len(ATTRIBUTES), WIDTH), dim=-1),
+        )
 
     def _fits(self, batch: Batch, phrases: Sequence[str]) -> tuple[Tensor, Tensor]:
         """Logits [R, phrases, attributes], and log b_c [phrases, attributes]."""
@@ -70,7 +75,10 @@ class Paper(nn.Module):
         return (logits + belonging)[..., attribute_number(attribute)]
 
     def relation_logits(self, batch: Batch, relation: str, first: Tensor, second: Tensor) -> Tensor:
-        pairs, ends = geometry.Pairs(batch.boxes[first], batch.boxes[second]), 0.1 * self.pair_features(self._features(batch))
+        pairs, ends = (
+            geometry.Pairs(batch.boxes[first], batch.boxes[second]),
+            0.1 * self.pair_features(self._features(batch)),
+        )
         offsets = (12 * torch.stack([pairs.right, pairs.down], 1)).tanh() * 3
         operated = self.pair_operator(torch.cat([ends[first], ends[second], pairs.features(), offsets], 1))
         return (torch.cosine_similarity(operated, self.vocabulary([relation])) - SHIFT) / SCALE
@@ -90,7 +98,9 @@ class Paper(nn.Module):
     def concept(self, batch: Batch, word: str, noun: str | None) -> Tensor:
         return logsigmoid(self.concept_logits(batch, word)) + self._present(batch)
 
-    def relation(self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor) -> Tensor:
+    def relation(
+        self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor
+    ) -> Tensor:
         present = self._present(batch)
         holds = 0 if words[1] == p.BESIDES else logsigmoid(self.relation_logits(batch, words[1], first, second))
         return holds + torch.minimum(present[first], present[second])

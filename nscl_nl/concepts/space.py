@@ -9,7 +9,7 @@ from nscl_nl.perception.encoder import DIMENSIONS, text_encoder
 AXES = 48
 WORD_BANK = 96
 CAPTION_BANK = 512
-SHARPNESS = 50.0  # of the soft maximum over a bank; about half SigLIP's own logit scale
+SHARPNESS = 60.0  # of the soft maximum over a bank; about half SigLIP's own logit scale
 
 
 def text_vectors(*phrases: str) -> Tensor:

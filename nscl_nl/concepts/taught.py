@@ -70,8 +70,14 @@ class Taught:
 
     def look(self, program: p.Node) -> Tensor | None:
         """What a photo that matches a program's taught words looks like."""
-        named = [self._words[n.concept.lower()] for n in program.walk() if isinstance(n, p.Filter) and n.concept in self]
-        return torch.tensor([vector for w in named for vector in (w.region_vector, w.photo_vector)]).sum(0) if named else None
+        named = [
+            self._words[n.concept.lower()] for n in program.walk() if isinstance(n, p.Filter) and n.concept in self
+        ]
+        return (
+            torch.tensor([vector for w in named for vector in (w.region_vector, w.photo_vector)]).sum(0)
+            if named
+            else None
+        )
 
     def can_count(self, noun: str, labels: Sequence[str]) -> bool:
         return self._concepts.can_count(self._noun(noun) or noun, labels)
@@ -85,7 +91,9 @@ class Taught:
             return looks
         return (looks + self._concepts.concept(batch, taught.kind_of, None)).masked_fill(batch.is_photo, NEVER)
 
-    def relation(self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor) -> Tensor:
+    def relation(
+        self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor
+    ) -> Tensor:
         return self._concepts.relation(batch, (self._noun(words[0]), words[1], self._noun(words[2])), first, second)
 
     def name(self, batch: Batch, attribute: str, noun: str | None, candidates: Sequence[str]) -> Tensor:
@@ -100,18 +108,32 @@ def with_names(read: Callable[[str], list[Reading]], text: str, names: Sequence[
     """Read a text in which each taught word is a noun, whatever else it can be in English ("Spot", "Lucky")."""
     if not names or looks_like_program(text):
         return read(text)
-    text, stand_ins = clean(text), {f"zq{chr(97 + k // 26 % 26)}{chr(97 + k % 26)}{'q' * (k // 676)}n": name for k, name in enumerate(names)}
+    text, stand_ins = (
+        clean(text),
+        {f"zq{chr(97 + k // 26 % 26)}{chr(97 + k % 26)}{'q' * (k // 676)}n": name for k, name in enumerate(names)},
+    )
     for stand_in, name in sorted(stand_ins.items(), key=lambda pair: -len(pair[1])):
         text = re.sub(rf"(?<!\w)(?:{re.escape(plural(name))}|{re.escape(name)})(?!\w)", stand_in, text)
 
     def restored(value: Any) -> Any:
-        if isinstance(value, p.Filter) and (parts := value.concept.split())[1:] and (taught := stand_ins.keys() & set(parts)):
+        if (
+            isinstance(value, p.Filter)
+            and (parts := value.concept.split())[1:]
+            and (taught := stand_ins.keys() & set(parts))
+        ):
             rest = " ".join(part for part in parts if part not in taught)  # "my dog Rex" is read as one compound
             return p.Filter(p.Filter(restored(value.objects), stand_ins[min(taught)]), restored(rest or min(taught)))
         if isinstance(value, p.Node):
             return type(value)(*map(restored, value.arguments))
         if isinstance(value, tuple):
             return tuple(map(restored, value))
-        return re.sub(r"zq[a-z]+n", lambda found: stand_ins.get(found[0], found[0]), value) if isinstance(value, str) else value
+        return (
+            re.sub(r"zq[a-z]+n", lambda found: stand_ins.get(found[0], found[0]), value)
+            if isinstance(value, str)
+            else value
+        )
 
-    return [replace(r, program=restored(r.program), triples=restored(r.triples), unused=restored(r.unused)) for r in read(text)]
+    return [
+        replace(r, program=restored(r.program), triples=restored(r.triples), unused=restored(r.unused))
+        for r in read(text)
+    ]

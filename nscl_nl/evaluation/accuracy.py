@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from nscl_nl.parsers.tables import word_list
 
-PUNCTUATION = ";/[]\"{}()=+\\_-><@`,?!"
+PUNCTUATION = ';/[]"{}()=+\\_-><@`,?!'
 Z = 1.96
 
 

@@ -18,4 +18,6 @@ class TripleMlp(nn.Module):
     def forward(self, photos: Tensor, questions: Tensor, candidates: Tensor) -> Tensor:
         """Centred photo vectors [B, D] and mean word vectors [B, WIDTH] and [B, C, WIDTH], to logits [B, C]."""
         photo, question = (part[:, None].expand_as(candidates) for part in (self.photo(10 * photos), questions))
-        return self.layers(torch.cat([photo, question, candidates, photo * candidates, question * candidates], -1))[..., 0]
+        return self.layers(torch.cat([photo, question, candidates, photo * candidates, question * candidates], -1))[
+            ..., 0
+        ]

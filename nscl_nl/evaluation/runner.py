@@ -88,7 +88,9 @@ def _finished(log: Path, keys: set[str]) -> Iterator[dict[str, Any]]:
 
 
 def _summary(questions: Sequence[Question], lines: dict[int, dict[str, Any]]) -> Summary:
-    def shares(score: Callable[[Question], float], groups: Callable[[Question], Sequence[str | None]]) -> dict[str, Share]:
+    def shares(
+        score: Callable[[Question], float], groups: Callable[[Question], Sequence[str | None]]
+    ) -> dict[str, Share]:
         scores = defaultdict(list)
         for question in (question for question in questions if question.answer is not None):
             for group in filter(None, groups(question)):
@@ -108,11 +110,17 @@ def _summary(questions: Sequence[Question], lines: dict[int, dict[str, Any]]) ->
         shares(lambda q: lines[q.id]["answer"] == q.answer, lambda q: ("overall", q.answer_type)),
         shares(official, lambda q: ("overall", q.answer_type) * (len(q.votes) == VOTERS)),
         shares(official, lambda q: (q.question_type,)),
-        {name: Share.of([lines[q.id]["baselines"][name] == q.answer for q in judged]) for name in lines[questions[0].id]["baselines"] if judged},
+        {
+            name: Share.of([lines[q.id]["baselines"][name] == q.answer for q in judged])
+            for name in lines[questions[0].id]["baselines"]
+            if judged
+        },
     )
 
 
-def run_evaluation(questions: Sequence[Question], concepts: ConceptFile, detector: str | None, results: Path, symbolic: bool) -> Summary:
+def run_evaluation(
+    questions: Sequence[Question], concepts: ConceptFile, detector: str | None, results: Path, symbolic: bool
+) -> Summary:
     """Writes `results`, and beside it `.questions.jsonl` and `.report.html`."""
     if bare := next((question for question in questions if not any(map(str.strip, question.choices))), None):
         raise UserError(f"Question {bare.id} has no multiple_choices; use the multiple-choice questions file")
@@ -124,19 +132,30 @@ def run_evaluation(questions: Sequence[Question], concepts: ConceptFile, detecto
     cache.fill(dict.fromkeys(question.photo for question in questions))
     # A line is reused only if nothing that decides it has changed.
     settings = concepts.fingerprint, symbolic
-    keys = {q.id: hashlib.sha256(repr((settings, cache.file_of(q.photo), q.id, q.text, sorted(q.choices))).encode()).hexdigest()[:16] for q in questions}
+    keys = {
+        q.id: hashlib.sha256(
+            repr((settings, cache.file_of(q.photo), q.id, q.text, sorted(q.choices))).encode()
+        ).hexdigest()[:16]
+        for q in questions
+    }
     scratch, done = log.with_suffix(".partial"), set[int]()
     with scratch.open("w") as file:
         for line in _finished(log, set(keys.values())):
             done.add(line["question_id"])
             print(json.dumps(line), file=file)
     scratch.replace(log)
-    waiting = sorted((question for question in questions if question.id not in done), key=lambda question: question.photo)
+    waiting = sorted(
+        (question for question in questions if question.id not in done), key=lambda question: question.photo
+    )
     with log.open("a") as file, tqdm(desc="Questions", total=len(questions), initial=len(done), mininterval=1) as bar:
         for photo, group in groupby(waiting, lambda question: question.photo):
             batch = Batch([cache[photo]], cache.labels)
             for question in group:
-                print(json.dumps({**_line(concepts.model, batch, question, symbolic), "key": keys[question.id]}), file=file, flush=True)
+                print(
+                    json.dumps({**_line(concepts.model, batch, question, symbolic), "key": keys[question.id]}),
+                    file=file,
+                    flush=True,
+                )
                 bar.update()
     shown = questions[:: -(-len(questions) // REPORTED)]
     whole, lines = {question.id for question in shown}, {}
@@ -144,6 +163,8 @@ def run_evaluation(questions: Sequence[Question], concepts: ConceptFile, detecto
         brief = {name: line[name] for name in ("answer", "answered_by", "fully_parsed", "baselines", "seconds")}
         lines[line["question_id"]] = line if line["question_id"] in whole else brief
     summary = _summary(questions, lines)
-    write_whole(results, json.dumps([{"question_id": q.id, "answer": lines[q.id]["answer"]} for q in questions]).encode())
+    write_whole(
+        results, json.dumps([{"question_id": q.id, "answer": lines[q.id]["answer"]} for q in questions]).encode()
+    )
     write_whole(results.with_suffix(".report.html"), html_report(summary.lines(), [(q, lines[q.id]) for q in shown]))
     return summary

@@ -68,7 +68,9 @@ def _read(path: Path, shape: type[File]) -> File:
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"]))
-            raise UserError(f"{path} is not a VQA {shape.__name__[1:].lower()} file: {where + ': ' if where else ''}{first['msg']}") from None
+            raise UserError(
+                f"{path} is not a VQA {shape.__name__[1:].lower()} file: {where + ': ' if where else ''}{first['msg']}"
+            ) from None
 
 
 def _wording(question: str) -> str:
@@ -111,7 +113,9 @@ def read_vqa(questions: Path, annotations: Path | None, images: Path, subset: Su
     notes = {note.question_id: note for note in _read(annotations, _Annotations).annotations} if annotations else None
     photos, found, shared = _photos(images), dict[int, Question](), dict[str, str]()
     if missing := sorted({q.image_id for q in asked} - photos.keys()):
-        raise UserError(f"{images} lacks {len(missing)} of the photos; the first has id {missing[0]} ({missing[0]:012d}.jpg)")
+        raise UserError(
+            f"{images} lacks {len(missing)} of the photos; the first has id {missing[0]} ({missing[0]:012d}.jpg)"
+        )
     for q in asked:
         if q.question_id in found:
             raise UserError(f"{questions} has question id {q.question_id} twice")

@@ -15,8 +15,7 @@ from nscl_nl.learning.scenes import SceneCache
 
 SPARSE = 6  # confident objects in a scene, at most
 STEP = 16  # questions to an update
-RATE = 0.004
-CURVE_QUESTIONS = 400
+RATE, DECAY = 0.004, 0.05
 FLOOR = 0.01  # of an answer's probability, so that a question that no parse can get right teaches nothing
 
 
@@ -41,6 +40,7 @@ def _groups(model: Model) -> dict[str, list[Tensor]]:
     return {
         "objects": own + list(model.blended.parameters()),
         "relations": [*paper.pair_features.parameters(), *paper.pair_operator.parameters()],
+        "words": [paper.vocabulary.vectors],
         "parsing": [model.answerer.parse_weights],
     }
 
@@ -64,10 +64,18 @@ def train_epoch(model: Model, cache: SceneCache, lessons: Sequence[Lesson], stag
     model.requires_grad_(False)
     for weights in trained:
         weights.requires_grad_(True)
-    chosen = [one for one in lessons if one.readings and stage.takes(one, int((cache[one.photo].class_scores[:, 0] > 0.9).sum()))]
+    chosen = [
+        one
+        for one in lessons
+        if one.readings and stage.takes(one, int((cache[one.photo].class_scores[:, 0] > 0.9).sum()))
+    ]
     # The few numbers that set levels and rank parses have far to go, and cannot overfit.
     few, many = ([weights for weights in trained if (weights.numel() < 200) == small] for small in (True, False))
-    optimiser = torch.optim.AdamW([{"params": few, "lr": 5 * RATE, "weight_decay": 0}, {"params": many}], RATE, weight_decay=0.05)
+    optimiser = torch.optim.AdamW(
+        [{"params": few, "lr": 5 * RATE, "weight_decay": 0}, {"params": many}],
+        RATE,
+        weight_decay=DECAY * ("objects" in stage.trains),
+    )
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.05, len(chosen) // STEP + 1)
     total, count = 0.0, 0
     with torch.enable_grad():
@@ -85,6 +93,6 @@ def train_epoch(model: Model, cache: SceneCache, lessons: Sequence[Lesson], stag
 
 @torch.no_grad()
 def programs_accuracy(model: Model, cache: SceneCache, lessons: Sequence[Lesson]) -> float:
-    """In percent, of the programs alone, on the first held-out questions that have one."""
-    right = [int(_scores(model, cache, one).argmax()) == one.answer for one in [x for x in lessons if x.readings][:CURVE_QUESTIONS]]
+    """In percent, of the programs alone, on the questions that have one."""
+    right = [int(_scores(model, cache, one).argmax()) == one.answer for one in lessons if one.readings]
     return 100 * sum(right) / max(len(right), 1)

@@ -24,8 +24,12 @@ def header_for(corpus: Corpus, verbs: list[str]) -> Header:
     nouns = [noun for noun in calibration.nouns(corpus) if detector_link(noun, corpus.labels)[0] != "same"]
     visible = [noun for noun in nouns if lexicon.noun_entry(noun).kind not in ("idea", "unknown", "colour")]
     common = sorted(visible, key=lambda noun: -sum(times >= 2 for times in corpus.mentions[noun].values()))
-    together = Counter({(a, b): len(corpus.boxes[a].keys() & corpus.boxes[b].keys()) for a, b in permutations(sorted(corpus.boxes), 2)})
-    triples = [[a, relation, b] for (a, b), _ in together.most_common(2 * STORED_PAIRS) for relation in ("left of", "above")]
+    together = Counter(
+        {(a, b): len(corpus.boxes[a].keys() & corpus.boxes[b].keys()) for a, b in permutations(sorted(corpus.boxes), 2)}
+    )
+    triples = [
+        [a, relation, b] for (a, b), _ in together.most_common(2 * STORED_PAIRS) for relation in ("left of", "above")
+    ]
     return Header("default", verbs=verbs, nouns=common[:STORED_NOUNS], triples=triples)
 
 

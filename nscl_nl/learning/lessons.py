@@ -30,7 +30,18 @@ class Lesson:
 
     @property
     def has_relation(self) -> bool:
-        return any(isinstance(n, p.Related | p.Relate | p.AERelate | p.AEQuery) for r in self.readings[:1] for n in r.program.walk())
+        return any(
+            isinstance(n, p.Related | p.Relate | p.AERelate | p.AEQuery)
+            for r in self.readings[:1]
+            for n in r.program.walk()
+        )
+
+
+def lesson_of(question: Question, otherwise: Sequence[str] = ()) -> Lesson:
+    """An open-ended question is asked against the answers in `otherwise`."""
+    answer = normalised(question.answer or "")
+    candidates = sorted({answer, *filter(None, map(normalised, question.choices or otherwise))})
+    return Lesson(question.photo, question.text, read_question(question.text), candidates, candidates.index(answer))
 
 
 def split_lessons(questions: Sequence[Question], seed: int) -> tuple[list[Lesson], list[Lesson]]:
@@ -42,10 +53,6 @@ def split_lessons(questions: Sequence[Question], seed: int) -> tuple[list[Lesson
     common = [answer for answer, _ in Counter(normalised(q.answer or "") for q in questions).most_common(CANDIDATES)]
     halves: tuple[list[Lesson], list[Lesson]] = [], []
     for question in tqdm(questions, "Reading questions", mininterval=1):
-        answer = normalised(question.answer or "")
-        # An open-ended question is asked against the commonest answers.
-        candidates = sorted({answer, *map(normalised, question.choices or common)} - {""})
-        if answer:
-            lesson = Lesson(question.photo, question.text, read_question(question.text), candidates, candidates.index(answer))
-            halves[question.photo in held].append(lesson)
+        if normalised(question.answer or ""):
+            halves[question.photo in held].append(lesson_of(question, common))
     return halves

@@ -56,7 +56,9 @@ def fit_mixing(model: Model, cache: SceneCache, held_out: Sequence[Lesson]) -> f
 
     def loss(chosen: Tensor) -> Tensor:
         logits = answerer.mixed(cues[chosen], kind[chosen]), cues[chosen, :, :2] @ answerer.blind
-        drift = (answerer.mixing - answerer.mixing.mean(0)).square().sum() + 0.3 * (answerer.mixing - start).square().sum()
+        drift = (answerer.mixing - answerer.mixing.mean(0)).square().sum() + 0.3 * (
+            answerer.mixing - start
+        ).square().sum()
         return sum(cross_entropy(each + padding[chosen], answers[chosen]) for each in logits) + drift / len(lessons)
 
     minimise("Mixing", loss, len(lessons), [answerer.mixing, answerer.blind], 500, rate=0.05, decay=0)
@@ -65,7 +67,10 @@ def fit_mixing(model: Model, cache: SceneCache, held_out: Sequence[Lesson]) -> f
 
 def fit_baseline(model: Model, cache: SceneCache, lessons: Sequence[Lesson]) -> None:
     words = model.answerer.prior.vocabulary
-    vectors = {photo: torch.tensor(cache[photo].photo_vector).float() - model.space.means[1] for photo in {one.photo for one in lessons}}
+    vectors = {
+        photo: torch.tensor(cache[photo].photo_vector).float() - model.space.means[1]
+        for photo in {one.photo for one in lessons}
+    }
     questions = words.encode([one.text for one in lessons], QUESTION_WORDS)
     candidates, padding = _padded([words.encode(one.candidates, 5) for one in lessons])
     answers = torch.tensor([one.answer for one in lessons])
@@ -75,5 +80,7 @@ def fit_baseline(model: Model, cache: SceneCache, lessons: Sequence[Lesson]) -> 
         logits = model.baseline(photos, words.mean(questions[chosen]).detach(), words.mean(candidates[chosen]).detach())
         return cross_entropy(logits + padding[chosen], answers[chosen])
 
-    minimise("MLP baseline", loss, len(lessons), model.baseline.train().parameters(), 50 + len(lessons) // 8, 0.004, size=64)
+    minimise(
+        "MLP baseline", loss, len(lessons), model.baseline.train().parameters(), 50 + len(lessons) // 8, 0.004, size=64
+    )
     model.baseline.eval()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid, pad
+from torch.nn.functional import logsigmoid
 
 from nscl_nl import boxes
 from nscl_nl.batch import NEVER
@@ -53,8 +53,13 @@ def action_triples(corpus: Corpus) -> tuple[dict[Triple, set[int]], set[int]]:
 
 
 def common_verbs(corpus: Corpus) -> list[str]:
-    uses = Counter(split_relation(relation)[0] for (_, relation, _), photos in caption_triples(corpus).items() for _ in photos)
-    return sorted({verb for verb, times in uses.items() if verb and times >= 12} | {split_relation(a)[0] for a in ACTIONS.values()})
+    uses = Counter(
+        split_relation(relation)[0] for (_, relation, _), photos in caption_triples(corpus).items() for _ in photos
+    )
+    return sorted(
+        {verb for verb, times in uses.items() if verb and times >= 12}
+        | {split_relation(a)[0] for a in ACTIONS.values()}
+    )
 
 
 class Bag:

@@ -77,7 +77,10 @@ def _shared_regions(space: Space, batch: Batch, examples: int) -> list[int]:
 
 def learn_word(model: Model, word: str, batch: Batch, examples: int, boxes: Sequence[Box | None]) -> TaughtWord:
     """The first `examples` scenes of `batch` show the word, and the rest do not."""
-    space, chosen = model.space, [int(batch.first[k]) + region_at(batch.scenes[k], box) for k, box in enumerate(boxes) if box]
+    space, chosen = (
+        model.space,
+        [int(batch.first[k]) + region_at(batch.scenes[k], box) for k, box in enumerate(boxes) if box],
+    )
     kind_of, found = _subjects(batch, examples, word)
     if chosen:
         ((kind_of, votes),) = Counter(_class_of(batch, region) for region in chosen).most_common(1)
@@ -85,7 +88,10 @@ def learn_word(model: Model, word: str, batch: Batch, examples: int, boxes: Sequ
     regions = torch.tensor(chosen or found or _shared_regions(space, batch, examples))
     looks = batch.vectors(regions), batch.photo_vectors[batch.scene_of[regions]]
     unlike = (batch.scene_of >= examples) & ~batch.is_photo
-    if kind_of and (same_class := unlike & torch.tensor([_class_of(batch, k) == kind_of for k in range(len(unlike))])).any():
+    if (
+        kind_of
+        and (same_class := unlike & torch.tensor([_class_of(batch, k) == kind_of for k in range(len(unlike))])).any()
+    ):
         unlike = same_class
     against = [batch.vectors(unlike.nonzero()[:, 0]), batch.photo_vectors[examples:]]
     means = [(space.means[k] + against[k].mean(0)) / 2 if len(against[k]) else space.means[k] for k in (0, 1)]
@@ -102,12 +108,21 @@ def learn_word(model: Model, word: str, batch: Batch, examples: int, boxes: Sequ
     region_vector, photo_vector = directions(everyone)
     ordinary = float(space.means[0] @ region_vector + space.means[1] @ photo_vector)
     # How an unseen example scores: each one, under the direction learned from the others.
-    unseen = [sum(float((looks[k][n] - space.means[k]) @ d) for k, d in enumerate(directions(everyone != n))) for n in everyone[: len(everyone) * (len(everyone) > 1)]]
+    unseen = [
+        sum(float((looks[k][n] - space.means[k]) @ d) for k, d in enumerate(directions(everyone != n)))
+        for n in everyone[: len(everyone) * (len(everyone) > 1)]
+    ]
     seen = float(looks[0].mean(0) @ region_vector + looks[1].mean(0) @ photo_vector) - ordinary
     typical = max(sum(unseen) / len(unseen), 0.3 * seen) if unseen else 0.6 * seen
     threshold = (0.8 if kind_of else 0.68) * typical
     if len(against[0]):  # no counter-example may match
         scores = TaughtWord(None, region_vector.tolist(), photo_vector.tolist(), -ordinary).logits(batch)[unlike]
-        threshold = max(threshold, min((float(scores.max()) + typical) / 2, float(scores.max()) + 0.1 * typical), 1.08 * float(scores.max()))
+        threshold = max(
+            threshold,
+            min((float(scores.max()) + typical) / 2, float(scores.max()) + 0.1 * typical),
+            1.08 * float(scores.max()),
+        )
     slope = 12 / typical
-    return TaughtWord(kind_of, (slope * region_vector).tolist(), (slope * photo_vector).tolist(), -slope * (ordinary + threshold))
+    return TaughtWord(
+        kind_of, (slope * region_vector).tolist(), (slope * photo_vector).tolist(), -slope * (ordinary + threshold)
+    )

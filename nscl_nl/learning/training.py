@@ -30,6 +30,7 @@ from nscl_nl.textfiles import numbered_lines
 log = logging.getLogger(__name__)
 
 MOST_WORDS, MOST_ANSWERS = 5000, 1500
+CURVE_QUESTIONS = 500
 EPOCHS = {"default": 1, "glove": 2}  # the default recipe starts from concepts that already work
 
 
@@ -63,10 +64,18 @@ def _text_pairs(path: Path) -> list[tuple[str, str]]:
     return pairs
 
 
-def _header(base: Header, plan: Plan, cache: SceneCache, lessons: Sequence[Lesson], pairs: Sequence[tuple[str, str]]) -> Header:
+def _header(
+    base: Header, plan: Plan, cache: SceneCache, lessons: Sequence[Lesson], pairs: Sequence[tuple[str, str]]
+) -> Header:
     asked = Counter(word for pair in pairs for word in tokens(" ".join(pair)))
-    texts = [a for one in lessons for r in one.readings for n in r.program.walk() for a in n.arguments if isinstance(a, str)]
-    seen = {word for text in (*texts, *(one.candidates[one.answer] for one in lessons), *cache.labels) for word in tokens(text)}
+    texts = [
+        a for one in lessons for r in one.readings for n in r.program.walk() for a in n.arguments if isinstance(a, str)
+    ]
+    seen = {
+        word
+        for text in (*texts, *{a for one in lessons for a in one.candidates}, *cache.labels)
+        for word in tokens(text)
+    }
     words = [word for word, _ in asked.most_common(MOST_WORDS)]
     header = replace(
         base,
@@ -81,7 +90,13 @@ def _header(base: Header, plan: Plan, cache: SceneCache, lessons: Sequence[Lesso
     if not (width := max(cache[one.photo].features.shape[1] for one in lessons[:50])):
         raise UserError(f"{cache.perception.detector} gives no object features; use {DETECTOR} or a Detectron2 model")
     named = Counter(lexicon.singular(text) for text in texts if len(text.split()) == 1)
-    return replace(header, detector=cache.perception.detector, own_features=width, nouns=[n for n, _ in named.most_common(60)], triples=[])
+    return replace(
+        header,
+        detector=cache.perception.detector,
+        own_features=width,
+        nouns=[n for n, _ in named.most_common(60)],
+        triples=[],
+    )
 
 
 def _start(header: Header, base: ConceptFile, glove: str | None) -> Model:
@@ -90,7 +105,9 @@ def _start(header: Header, base: ConceptFile, glove: str | None) -> Model:
     model.grounded.load_state_dict({name: stored[f"grounded.{name}"] for name in model.grounded.state_dict()})
     vectors = dict(zip(words, starting_vectors(words, glove), strict=True))
     for vocabulary in (model.paper.vocabulary, model.answerer.prior.vocabulary):
-        vocabulary.vectors.copy_(torch.stack([torch.full_like(vectors[words[0]], 0.01), *(vectors[word] for word in vocabulary.numbers)]))
+        vocabulary.vectors.copy_(
+            torch.stack([torch.full_like(vectors[words[0]], 0.01), *(vectors[word] for word in vocabulary.numbers)])
+        )
     return model
 
 
@@ -124,7 +141,14 @@ def train_concepts(questions: Sequence[Question], plan: Plan, base: ConceptFile,
     for stage, epoch in epochs[len(curve) :]:
         torch.manual_seed(1000 * plan.seed + len(curve))  # so that a resumed run draws what an unbroken one does
         loss = curriculum.train_epoch(model, cache, lessons, stage, f"{stage.name} {epoch}")
-        curve.append(Point(stage.name, epoch, round(loss, 4), round(curriculum.programs_accuracy(model, cache, held_out), 2)))
+        curve.append(
+            Point(
+                stage.name,
+                epoch,
+                round(loss, 4),
+                round(curriculum.programs_accuracy(model, cache, held_out[:CURVE_QUESTIONS]), 2),
+            )
+        )
         log.info("%s, epoch %d: loss %.3f, validation accuracy %.1f", *asdict(curve[-1]).values())
         write_whole(checkpoint, save(model.state_dict(), {"run": run, "curve": json.dumps(list(map(asdict, curve)))}))
 

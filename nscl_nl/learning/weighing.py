@@ -20,13 +20,14 @@ from nscl_nl.parsers.readings import read_search
 
 Search = tuple[str, set[int], set[int], float]  # its words, right photos, unjudged photos, the weight of a wrong one
 
-LIST = 32
+LIST = 128
+CAPTION = 0.05  # the weight of another photo for a caption, which may well fit it too
 
 
 def _searches(corpus: Corpus) -> Iterator[Search]:
     draw, everything = random.Random(0), set(range(len(corpus.scenes)))
     for caption in draw.sample(corpus.captions[1::2], 900):  # the others built the caption bank
-        yield caption.text, {caption.photo}, set(), 0.05
+        yield caption.text, {caption.photo}, set(), CAPTION
     triples, known = action_triples(corpus)
     for (_, action, thing), photos in sorted(triples.items()):
         unjudged = (set(corpus.boxes[thing]) & set(corpus.boxes["person"])) - known
@@ -65,19 +66,35 @@ def collect(model: Grounded, corpus: Corpus) -> tuple[list[Tensor], list[Tensor]
             order = model.gist_logits(model.gist_cues(whole, node.phrase)).argsort(descending=True).tolist()
             good = draw.sample(sorted(right), min(len(right), 6))
             wrong = [k for k in order if k not in right and k not in unjudged]
-            photos = good + wrong[: LIST - len(good) - 6] + draw.sample(wrong[LIST:200], 6)
+            photos = good + wrong[: LIST - len(good)]
             labels = pad(torch.ones(len(good)), (0, LIST - len(good)))
             lists.append((*_parts(model, corpus, node, photos), labels, torch.tensor(weight)))
     for pair in draw.sample(corpus.read("sugarcrepe"), 1200):
         true, false = (_depicts(pair[side], corpus) for side in ("caption", "negative"))
         if true and false:
             sides = [_parts(model, corpus, node, [corpus.numbers[pair["photo"]]]) for node in (true, false)]
-            pairs.append((torch.cat([s[0] for s in sides]), torch.cat([s[1] for s in sides]), torch.stack([s[2] for s in sides])))
-    return [torch.stack(part) for part in zip(*lists, strict=True)], [torch.stack(part) for part in zip(*pairs, strict=True)]
+            pairs.append(
+                (torch.cat([s[0] for s in sides]), torch.cat([s[1] for s in sides]), torch.stack([s[2] for s in sides]))
+            )
+    return [torch.stack(part) for part in zip(*lists, strict=True)], [
+        torch.stack(part) for part in zip(*pairs, strict=True)
+    ]
 
 
 def fit_weighing(model: Grounded, lists: list[Tensor], pairs: list[Tensor]) -> None:
     gists, truths, shapes, labels, weights = lists
+
+    captions, scale = gists[weights == CAPTION].index_fill(2, torch.tensor(2), 0), torch.ones(1)
+
+    def gist_loss(chosen: Tensor) -> Tensor:
+        """Only captions have one sure answer, which comes first in its list."""
+        return (
+            -(scale * model.gist_logits(captions[chosen])).log_softmax(1)[:, 0].mean() + model.gist[2:].square().sum()
+        )
+
+    minimise("Gist", gist_loss, len(captions), [model.gist, scale], steps=300, rate=0.03, decay=0)
+    # The phrase's own level is the same all down a list, so ranking says nothing of it; it is fitted below.
+    model.gist.register_hook(lambda gradient: gradient * torch.tensor([0, 1, 0, 0]))
 
     def loss(chosen: Tensor) -> Tensor:
         gist, right = model.gist_logits(gists[chosen]), labels[chosen]
@@ -86,8 +103,15 @@ def fit_weighing(model: Grounded, lists: list[Tensor], pairs: list[Tensor]) -> N
         order = -(logsigmoid(logits - rivals) * right).sum(1) / right.sum(1).clamp(min=1)
         weight = (right + (1 - right) * weights[chosen, None]) / right.sum(1, keepdim=True).clamp(min=1).sqrt()
         alone = model.alone[0] * gist.detach() + model.alone[1]
-        level = sum(binary_cross_entropy_with_logits(x, right, weight, reduction="sum") for x in (logits, alone))
+        level = binary_cross_entropy_with_logits(logits, right, weight, reduction="sum")
+        level += binary_cross_entropy_with_logits(
+            alone, right, weight * (weights[chosen, None] == CAPTION), reduction="sum"
+        )
         sides = model.weigh(model.gist_logits(pairs[0]), pairs[1], pairs[2])
-        return order.mean() + 0.3 * level / len(chosen) - logsigmoid(sides[:, 0] - sides[:, 1]).mean()
+        return (
+            (order * (0.3 + (weights[chosen] == CAPTION))).mean()
+            + 0.2 * level / len(chosen)
+            - 0.5 * logsigmoid(sides[:, 0] - sides[:, 1]).mean()
+        )
 
     minimise("Weighing", loss, len(gists), [model.weighing, model.gist, model.alone], steps=1000, rate=0.05, decay=0)

@@ -195,7 +195,9 @@ def detr(model: str, folder: Path) -> None:
 
 
 def reader(model: str, folder: Path) -> None:
-    whole = pretrained(transformers.AutoModelForImageTextToText, model, attn_implementation="eager", dtype=torch.float32)
+    whole = pretrained(
+        transformers.AutoModelForImageTextToText, model, attn_implementation="eager", dtype=torch.float32
+    )
     export(ReaderEyes(whole.model), torch.zeros(1, 3, 512, 512), folder / "reader.onnx")
     del whole
     quantise_linear_layers(folder / "reader.onnx", "/layers")

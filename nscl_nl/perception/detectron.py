@@ -32,7 +32,7 @@ class Detectron2:
                 config = model_zoo.get_config(name.removesuffix(".yaml") + ".yaml", trained=True)
             config.MODEL.WEIGHTS = weights or config.MODEL.WEIGHTS
             if not config.MODEL.WEIGHTS:
-                raise ValueError(f"it names no weights; pass detectron2:CONFIG,WEIGHTS")
+                raise ValueError("it names no weights; pass detectron2:CONFIG,WEIGHTS")
             config.MODEL.DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
             config.MODEL.ROI_HEADS.SCORE_THRESH_TEST = FAINTEST
             config.MODEL.MASK_ON = config.MODEL.KEYPOINT_ON = False

@@ -19,6 +19,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 MAX_DETECTIONS = 36  # with the segments, about 15 KB for an average photo
+FAINTEST_IN_A_CROWD = 0.25
 
 
 def _load_detector(name: str, threads: int) -> Detector:
@@ -39,8 +40,9 @@ def _kept(found: Detections) -> np.ndarray:
     """The boxes to keep, strongest first. Each class's best two go before a crowd of one class."""
     best, labels = found.scores.max(1), found.scores.argmax(1)
     ahead = ((labels[:, None] == labels) & (best[:, None] < best)).sum(1)
-    chosen = np.argsort(-(best + 0.5 * (ahead < 2)) * (best >= FAINTEST), kind="stable")[:MAX_DETECTIONS]
-    return np.array(sorted((k for k in chosen if best[k] >= FAINTEST), key=lambda k: -best[k]), dtype=int)
+    worth = (best >= np.where(ahead < 2, FAINTEST, FAINTEST_IN_A_CROWD)).nonzero()[0]
+    chosen = worth[np.argsort(-(best + 0.5 * (ahead < 2))[worth], kind="stable")[:MAX_DETECTIONS]]
+    return chosen[np.argsort(-best[chosen], kind="stable")]
 
 
 class Perceiver:
@@ -71,7 +73,9 @@ class Perceiver:
         )
 
 
-def in_parallel(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -> Iterator[tuple[Job, Future[Result]]]:
+def in_parallel(
+    work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
+) -> Iterator[tuple[Job, Future[Result]]]:
     """Each job with its finished future, in order. Only a few jobs run ahead, so memory stays flat."""
     pool, running = ThreadPoolExecutor(workers), deque[tuple[Job, Future[Result]]]()
     try:

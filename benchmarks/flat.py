@@ -1,0 +1,46 @@
+"""The peers, on stock transformers in float32: one SigLIP 2 vector a photo, and that plus DETR at its own size."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+import transformers
+from PIL import Image
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from nscl_nl.perception.cache import pretrained
+from nscl_nl.perception.settings import DETECTOR, ENCODER
+
+BATCH = 8
+
+
+class Flat:
+    def __init__(self) -> None:
+        self.model = pretrained(transformers.AutoModel, ENCODER).eval()
+        self.processor = pretrained(transformers.AutoProcessor, ENCODER)
+
+    @torch.inference_mode()
+    def photos(self, paths: Sequence[Path]) -> Tensor:
+        groups = (
+            [Image.open(path).convert("RGB") for path in paths[k : k + BATCH]] for k in range(0, len(paths), BATCH)
+        )
+        inputs = (self.processor(images=group, return_tensors="pt") for group in groups)
+        return normalize(torch.cat([self.model.vision_model(**batch).pooler_output for batch in inputs]))
+
+    @torch.inference_mode()
+    def texts(self, texts: Sequence[str]) -> Tensor:
+        lowered = [text.lower() for text in texts]
+        tokens = self.processor(text=lowered, padding="max_length", max_length=64, truncation=True, return_tensors="pt")
+        return normalize(torch.cat([self.model.text_model(ids).pooler_output for ids in tokens.input_ids.split(BATCH)]))
+
+
+class StockDetector:
+    def __init__(self) -> None:
+        self.model = pretrained(transformers.AutoModelForObjectDetection, DETECTOR).eval()
+        self.processor = pretrained(transformers.AutoImageProcessor, DETECTOR)
+
+    @torch.inference_mode()
+    def photos(self, paths: Sequence[Path]) -> None:
+        for path in paths:  # padding a batch is slower on a CPU
+            self.model(**self.processor(images=Image.open(path).convert("RGB"), return_tensors="pt"))

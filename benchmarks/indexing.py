@@ -1,0 +1,68 @@
+"""Indexing speed beside the stock pipeline, with peak memory and size on disk. Loading the models is not timed.
+
+python benchmarks/indexing.py PHOTOS [COUNT]
+"""
+
+import multiprocessing
+import resource
+import shutil
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from PIL import Image
+
+from nscl_nl.index import Library
+
+PEER_PHOTOS = 24
+TWELVE_MEGAPIXELS = 12_000_000
+
+
+def ours(photos: list[Path], enlarged: bool) -> tuple[float, float, float]:
+    """Seconds a photo, peak gigabytes, and kilobytes a photo."""
+    with tempfile.TemporaryDirectory() as scratch:
+        first, rest, library = Path(scratch, "first"), Path(scratch, "rest"), Library(Path(scratch, "library"))
+        for folder, group in ((first, photos[:1]), (rest, photos[1:])):
+            folder.mkdir()
+            for photo in group:
+                if enlarged:
+                    image = Image.open(photo).convert("RGB")
+                    scale = (TWELVE_MEGAPIXELS / image.width / image.height) ** 0.5
+                    image.resize((round(image.width * scale), round(image.height * scale))).save(
+                        folder / photo.name, quality=92
+                    )
+                else:
+                    shutil.copy(photo, folder)
+        library.index(first)
+        started = time.perf_counter()
+        library.index(rest)
+        seconds = (time.perf_counter() - started) / (len(photos) - 1)
+        library.close()
+        size = sum(file.stat().st_size for file in library.path.rglob("*"))
+    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, size / len(photos) / 1e3
+
+
+def main(folder: Path, count: int) -> None:
+    photos, results = sorted(folder.glob("*.jpg"))[:count], {}
+    for name, enlarged in (("nscl-nl", False), ("nscl-nl, 12 megapixels", True)):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            results[name] = pool.submit(ours, photos, enlarged).result()
+    from flat import Flat, StockDetector
+
+    seconds = []
+    for peer in (Flat(), StockDetector()):
+        peer.photos(photos[:1])
+        started = time.perf_counter()
+        peer.photos(photos[:PEER_PHOTOS])
+        seconds.append((time.perf_counter() - started) / len(photos[:PEER_PHOTOS]))
+    print(f"flat {seconds[0]:.3f} s a photo, stock {sum(seconds):.3f} s")
+    for name, (each, memory, size) in results.items():
+        print(
+            f"{name}: {each:.3f} s a photo, {sum(seconds) / each:.1f} times stock, {memory:.2f} GB, {size:.1f} KB a photo"
+        )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 200)

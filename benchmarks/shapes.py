@@ -1,0 +1,112 @@
+"""The paper's experiment, on generated shapes, through Detectron2 and the "glove" recipe.
+
+    python benchmarks/shapes.py [--json] [--glove FILE] [--work FOLDER]
+
+A small Faster R-CNN learns to find "objects", and is told no colour or shape. Concepts then start from GloVe and are
+learned on its box-head features from questions and answers. Scores are percentages, of the programs with no prior:
+
+questions     new scenes like the training ones
+larger        six to eight objects where training had two to five, and two relations deep where it had one
+unseen_pairs  scenes with colour-shape pairs that no training scene has
+new_colour    a sixth colour, learned from 100 scenes with the operators frozen
+retrieval     searches such as "a red circle left of a blue square" over indexed scenes: mean average precision
+"""
+
+import argparse
+import json
+import logging
+import random
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+import shape_scenes as shapes
+import torch
+from shape_detector import train_detector
+
+from nscl_nl.concepts.file import ConceptFile
+from nscl_nl.evaluation.vqa_files import Question
+from nscl_nl.index import Library
+from nscl_nl.learning import curriculum
+from nscl_nl.learning.lessons import lesson_of
+from nscl_nl.learning.scenes import SceneCache
+from nscl_nl.learning.training import Plan, train_concepts
+
+SMALL, LARGE = range(2, 6), range(6, 9)
+
+
+def accuracy(concepts: ConceptFile, cache: SceneCache, questions: Sequence[Question]) -> float:
+    cache.fill({question.photo for question in questions})
+    lessons = list(map(lesson_of, questions))
+    # A question with no program counts as wrong.
+    return curriculum.programs_accuracy(concepts.model, cache, lessons) * mean(bool(one.readings) for one in lessons)
+
+
+def new_colour(concepts: ConceptFile, cache: SceneCache, work: Path) -> float:
+    """Only the new word's vector learns."""
+    (word,) = shapes.NEW_COLOUR
+    pairs = [(word, shape) for shape in shapes.SHAPES]
+    taught, tested = (
+        shapes.make_split(work / name, 100, SMALL, shapes.PAIRS, [0, 0, 1], 12, pairs)[1]
+        for name in ("colour", "colour-test")
+    )
+    taught, tested = ([q for q in questions if word in f"{q.text} {q.answer}"] for questions in (taught, tested))
+    cache.fill({question.photo for question in taught})
+    vocabulary = concepts.model.paper.vocabulary
+    stage = replace(curriculum.STAGES[-1], trains=("words",))
+    own_row = (torch.arange(len(vocabulary.vectors)) == vocabulary.numbers[word])[:, None]
+    vocabulary.vectors.requires_grad_(True).register_hook(lambda gradient: gradient * own_row)
+    for _ in range(6):
+        curriculum.train_epoch(concepts.model, cache, list(map(lesson_of, taught)), stage, word)
+    return accuracy(concepts, cache, tested)
+
+
+def retrieval(library: Library, scenes: dict[Path, list[shapes.Thing]]) -> float:
+    library.index(next(iter(scenes)).parent)
+    draw, precisions = random.Random(0), []
+    for things in draw.sample(list(scenes.values()), 100):
+        first, second = draw.sample(things, 2)
+        relation = draw.choice([name for name, holds in shapes.RELATIONS.items() if holds(first, second)])
+        a, b = (f"{thing.colour} {thing.shape}" for thing in (first, second))
+        hits = library.search(f"a {a} {relation} a {b}", top=None, near=True, explain=False).hits
+        pairs = (
+            [(x, y) for x in scenes[hit.path] for y in scenes[hit.path] if x.fits(a) and y.fits(b)] for hit in hits
+        )
+        right = np.array([any(shapes.RELATIONS[relation](*pair) for pair in each) for each in pairs])
+        precisions.append(100 * float((right.cumsum() / np.arange(1, len(right) + 1))[right].mean()))
+    return mean(precisions)
+
+
+def run(work: Path, glove: str | None) -> dict[str, float]:
+    started, detector = time.monotonic(), train_detector(work / "detector")
+    _, training = shapes.make_split(work / "train", 600, SMALL, shapes.SEEN_PAIRS, [0, 0, 1], 9)
+    train_concepts(training, Plan("glove", detector, glove, epochs=2), ConceptFile(), work / "concepts.safetensors")
+    concepts = ConceptFile(work / "concepts.safetensors")
+    cache = SceneCache(concepts.perception(None))
+    scenes, questions = shapes.make_split(work / "test", 200, SMALL, shapes.SEEN_PAIRS, [0, 1], 4)
+    tests = {
+        "questions": questions,
+        "larger": shapes.make_split(work / "larger", 100, LARGE, shapes.SEEN_PAIRS, [0, 1, 2], 6)[1],
+        "unseen_pairs": shapes.make_split(work / "unseen", 100, SMALL, shapes.PAIRS, [0, 1], 6, shapes.UNSEEN_PAIRS)[1],
+    }
+    scores = {name: accuracy(concepts, cache, each) for name, each in tests.items()}
+    scores["retrieval"] = retrieval(Library(work / "library", concepts=concepts.path), scenes)
+    scores["new_colour"] = new_colour(concepts, cache, work)
+    return {name: round(score, 1) for name, score in (scores | {"minutes": (time.monotonic() - started) / 60}).items()}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--glove", help="default: spaCy's en_core_web_lg")
+    parser.add_argument("--work", type=Path, help="keep the files here, and reuse a detector that is there")
+    options = parser.parse_args()
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("nscl_nl").setLevel(logging.INFO)
+    with tempfile.TemporaryDirectory() as scratch:
+        found = run((options.work or Path(scratch)).resolve(), options.glove)
+    print(json.dumps(found) if options.json else "\n".join(f"{name:13}{score:6.1f}" for name, score in found.items()))

@@ -1,0 +1,54 @@
+"""Made-up scenes and programs, for tests that need no model."""
+
+from datetime import datetime
+
+import numpy as np
+from hypothesis import strategies as st
+
+from nscl_nl.parsers import program as p
+from nscl_nl.scene import Scene
+
+LABELS = ("person", "dog", "cat", "couch", "car")
+DIRECTIONS = ("left of", "right of", "above", "below")
+
+
+def scene(seed, objects=None, segments=2, features=0):
+    """A few detections of `LABELS` at random places, with random vectors."""
+    random = np.random.default_rng(seed)
+    objects = int(random.integers(0, 7)) if objects is None else objects
+    corners = random.uniform(0, 0.7, (objects + segments, 2))
+    boxes = np.concatenate(
+        [[[0, 0, 1, 1]], np.concatenate([corners, corners + random.uniform(0.1, 0.3, corners.shape)], 1)]
+    )
+    vectors = random.normal(size=(len(boxes), 768))
+    ids = np.array([random.permutation(len(LABELS))[:3] for _ in range(objects)]).reshape(-1, 3)
+    scores = np.pad(1 - random.uniform(0.02, 0.8, (objects, 1)) ** 3, ((0, 0), (0, 2)))
+    taken = datetime(2015 + seed % 8, 1 + seed % 12, 5) if seed % 3 else None
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return Scene.build((640, 480), taken, boxes, unit, ids, scores, random.normal(size=(objects, features)))
+
+
+def sets(nouns, relations, modifiers=None):
+    def grow(inner):
+        ways = [
+            st.builds(p.Related, inner, relations, inner),
+            *(st.builds(operation, inner, inner) for operation in (p.Intersection, p.Union, p.Exclude)),
+            st.builds(p.FilterMost, inner, st.sampled_from(p.SUPERLATIVES)),
+        ]
+        return st.one_of(*ways, *([st.builds(p.Filter, inner, modifiers)] if modifiers is not None else []))
+
+    return st.recursive(st.builds(p.every, nouns), grow, max_leaves=4)
+
+
+def truths(objects):
+    counts = st.builds(p.Count, objects)
+    leaves = st.one_of(
+        st.builds(p.Exist, objects),
+        *(st.builds(operation, objects, st.integers(0, 4)) for operation in (p.Exactly, p.AtLeast, p.AtMost)),
+        *(st.builds(operation, counts, counts) for operation in (p.CGreaterThan, p.CLessThan, p.CEqual)),
+        st.just(p.Taken("2017-01-01", "2019-12-31")),
+        st.builds(p.TakenInMonth, st.integers(1, 12)),
+    )
+    return st.recursive(
+        leaves, lambda t: st.builds(p.Not, t) | st.builds(p.And, t, t) | st.builds(p.Or, t, t), max_leaves=3
+    )

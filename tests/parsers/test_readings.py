@@ -1,0 +1,187 @@
+import re
+from contextlib import suppress
+from datetime import date
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nscl_nl.parsers import english
+from nscl_nl.parsers import program as p
+from nscl_nl.parsers.errors import UserError
+from nscl_nl.parsers.program_text import read_program
+from nscl_nl.parsers.questions import RULES, read_question
+from nscl_nl.parsers.readings import read_search
+from nscl_nl.parsers.wording import in_words
+
+TODAY = date(2025, 3, 12)
+
+
+def short(program):
+    """`<dog>` for the set of dogs, and no `Depicts`."""
+
+    def bare(node):
+        return bare(node.truth) if isinstance(node, p.Depicts) else node.with_children(bare)
+
+    return re.sub(r'Filter\(Scene\(\), "([^"]*)"\)', r"<\1>", str(bare(program))).replace('"', "'")
+
+
+SEARCHES = {
+    "cat left of laptop": "Exist(Related(<cat>, 'left of', <laptop>))",
+    "train under bridge": "Exist(Related(<train>, 'under', <bridge>))",
+    "bear next to person": "Exist(Related(<bear>, 'next to', <person>))",
+    "a laptop with a cup to its left": "Exist(Related(<laptop>, Inverse('left of'), <cup>))",
+    "Show me photos of a RED cup on a white table": "Exist(Related(Filter(<cup>, 'red'), 'on', Filter(<table>, 'white')))",
+    "sleeping cats": "Exist(Filter(<cat>, 'sleeping'))",
+    "a red or blue car": "Exist(Union(Filter(<car>, 'red'), Filter(<car>, 'blue')))",
+    "a horse ridden by a woman": "Exist(Related(<horse>, Inverse('ridden'), <woman>))",
+    "the man's hat": "Exist(Related(<hat>, Inverse('having'), <man>))",
+    "on the table there is a cake": "Exist(Related(<table>, Inverse('on'), <cake>))",
+    "a picture containing both a tie and a sink": "And(Exist(<tie>), Exist(<sink>))",
+    "a cat, a dog or a horse": "Or(Or(Exist(<cat>), Exist(<dog>)), Exist(<horse>))",
+    "a dog without a leash on a beach": "And(Exist(Related(<dog>, 'on', <beach>)), Not(Exist(<leash>)))",
+    "neither cats nor dogs": "And(Not(Exist(<cat>)), Not(Exist(<dog>)))",
+    "a beach and no one": "And(Exist(<beach>), Not(Exist(<person>)))",
+    "an empty street": "And(Exist(<street>), Not(Exist(<person>)))",
+    "kitchens that dont have any people in them": "And(Exist(<kitchen>), Not(Exist(<person>)))",
+    "a man who isn\u2019t holding an umbrella": "Exist(Exclude(<man>, Related(<man>, 'holding', <umbrella>)))",
+    "a table with no cups on it": "Exist(Exclude(<table>, Related(<table>, Inverse('on'), <cup>)))",
+    "a car that is not red": "Exist(Exclude(<car>, Filter(<car>, 'red')))",
+    "only cats": "And(Exist(<cat>), Not(Exist(Exclude(Union(<person>, <animal>), <cat>))))",
+    "two dogs": "Exactly(<dog>, 2)",
+    "just 2 wine glasses": "Exactly(<wine glass>, 2)",
+    "twenty-one birds": "Exactly(<bird>, 21)",
+    "3+ giraffes": "AtLeast(<giraffe>, 3)",
+    "more than two cups on a table": "AtLeast(Related(<cup>, 'on', <table>), 3)",
+    "no more than two dogs": "And(Exist(<dog>), AtMost(<dog>, 2))",
+    "a pair of skis": "Exist(<skis>)",
+    "a herd of sheep": "AtLeast(<sheep>, 2)",
+    "more cats than dogs": "CGreaterThan(Count(<cat>), Count(<dog>))",
+    "the largest dog": "Exist(FilterMost(<dog>, 'largest'))",
+    "a cup the same color as the table": "Exist(Related(<cup>, Same('colour'), <table>))",
+    "dogs in 2019": "And(Exist(<dog>), Taken('2019-01-01', '2019-12-31'))",
+    "last summer": "Taken('2024-06-01', '2024-08-31')",
+    "photos from 3 June 2020": "Taken('2020-06-03', '2020-06-03')",
+    "cats before 2018": "And(Exist(<cat>), Taken('0001-01-01', '2017-12-31'))",
+    "photos not taken in May": "Not(TakenInMonth(5))",
+    "last month": "Taken('2025-02-01', '2025-02-28')",
+}
+
+
+@pytest.mark.parametrize("text", SEARCHES)
+def test_searches(text):
+    best = read_search(text, TODAY)[0]
+    assert short(best.program) == SEARCHES[text]
+    assert best.unused == ()
+
+
+QUESTIONS = {
+    "How many dogs are on the couch?": "Count(Related(<dog>, 'on', <couch>))",
+    "Are there any cats in the picture?": "Exist(<cat>)",
+    "What color is the man's shirt?": "Query(Unique(Related(<shirt>, Inverse('having'), <man>)), 'colour')",
+    "What is the man holding?": "Query(Unique(Related(Scene(), Inverse('holding'), <man>)), 'name')",
+    "what's on the table": "Query(Unique(Related(Scene(), 'on', <table>)), 'name')",
+    "Who is riding the horse?": "Query(Unique(Related(<person>, 'riding', <horse>)), 'name')",
+    "Are the towels wet?": "BelongTo(Unique(<towel>), Filter(<towel>, 'wet'))",
+    "Is the cat left of the laptop?": "BelongTo(Unique(<cat>), Related(<cat>, 'left of', <laptop>))",
+    "Is the door open or closed?": "Choose(Unique(<door>), 'open', 'closed')",
+    "What room is this?": "QueryPhoto('room')",
+}
+
+
+@pytest.mark.parametrize("text", QUESTIONS)
+def test_questions(text):
+    assert short(read_question(text)[0].program) == QUESTIONS[text]
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.example)
+def test_each_question_rule_reads_its_own_example(rule):
+    assert read_question(rule.example)[0].features[0].startswith(rule.read.__name__.strip("_") + ":")
+
+
+@pytest.mark.parametrize("text", ["Why is the dog wet?", "What does the sign say?", "What time is it?"])
+def test_reasons_and_written_text_lie_outside_the_language(text):
+    assert read_question(text) == []
+
+
+def test_a_doubtful_attachment_gives_ranked_readings():
+    readings = read_search("a man holding a cup next to a laptop")
+    assert {r.triples[1] for r in readings} == {("man", "next to", "laptop"), ("cup", "next to", "laptop")}
+    assert readings[0].probability >= readings[1].probability
+    assert sum(r.probability for r in readings) == pytest.approx(1)
+
+
+def test_what_is_denied_stays_out_of_the_whole_photo_phrase():
+    program = read_search("a red car on a street without people")[0].program
+    assert [node.phrase for node in program.walk() if isinstance(node, p.Depicts)] == ["a red car on a street"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("  ", "no words"),
+        ("?!", "no words"),
+        ("dog " * 200, "limit is 500"),
+        ("dogs on 03/04/2020", "day/month"),
+        ("2019-02-30", "no such date"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_bad_text_is_refused_with_its_cause(text, cause):
+    with pytest.raises(UserError, match=cause):
+        read_search(text)
+
+
+def test_a_spacy_model_that_cannot_be_fetched_gives_both_ways_to_install_it(monkeypatch):
+    monkeypatch.setattr(english.subprocess, "run", lambda *_, **__: None)
+    with pytest.raises(UserError, match=r"spacy download en_core_web_none.*conda install"):
+        english.load_model("en_core_web_none")
+
+
+PIECES = ["a", "the", "dog", "cats", "man", "hat", "beach", "photo", "photos", "red", "big", "two", "0", "at least", "no", "not", "without", "and", "or", "but", ",", "with", "of", "on", "left of", "between", "it", "each other", "is", "that", "who", "holding", "ridden by", "'s", "only", "alone", "empty", "largest", "on the left", "more", "than", "same colour as", "in 2019", "group of", '"', "what", "how many", "are", "there", "does", "have", "quickly", "thing"]
+salads = st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map(" ".join)
+
+
+@settings(max_examples=500)
+@given(salads | st.text(max_size=40))
+def test_any_text_gives_programs_or_a_user_error(text):
+    with suppress(UserError):
+        for reading in (*read_search(text), *read_question(text)):
+            assert read_program(str(reading.program)) == reading.program
+            assert in_words(reading.program)
+
+
+@settings(max_examples=300)
+@given(salads)
+def test_no_content_word_or_lone_negation_vanishes(text):
+    with suppress(UserError):
+        best = read_search(text)[0]
+        shown = f"{best.program} {best.unused}"
+        assert [
+            word
+            for word in ("dog", "man", "hat", "beach", "red", "holding", "quickly")
+            if word in text.split() and word not in shown
+        ] == []
+        if (
+            len(denials := [word for word in text.split() if word in ("no", "not", "without")]) == 1
+            and "more" not in text
+        ):
+            assert re.search(rf"Not\(|Exclude\(|\b{denials[0]}\b", shown)
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "a cat not on ",
+        "dog or ",
+        "red and ",
+        "not red ",
+        "a man with two ",
+        "big, ",
+        "a group of ",
+        "a cat between a dog and ",
+    ],
+)
+def test_the_longest_sentences_give_programs_of_bounded_size(piece):
+    with suppress(UserError):
+        assert len(str(read_search(piece * (490 // len(piece)) + "dog")[0].program)) <= 20_000

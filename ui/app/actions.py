@@ -1,0 +1,73 @@
+"""What can be done with results: teach a word from the picked ones, and take them out."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import streamlit as st
+
+from nscl_nl.index import Hit, Results, Scope, UserError, exports
+from nscl_nl.ui.app.state import library
+from nscl_nl.ui.app.widgets import say, sentences
+
+
+def _clear_picks() -> None:
+    st.session_state.update(picked=[], cleared=st.session_state.get("cleared", 0) + 1)
+
+
+def _learn() -> None:
+    state = st.session_state
+    try:
+        learned = library().teach(state.word, state.picked)
+    except UserError as error:
+        state.taught = str(error)
+        return
+    state.update(
+        taught=f"Learned \u201c{state.word}\u201d as {learned}.", query=state.word, like=None, refreshed=object()
+    )
+    _clear_picks()
+
+
+def teach() -> None:
+    picked = len(st.session_state.picked)
+    with st.popover(
+        f"Teach ({picked})" if picked else "Teach",
+        icon=":material/school:",
+        key=f"teach-{st.session_state.get('cleared', 0)}",
+    ):
+        say(
+            "Pick about five photos of one thing, such as your dog, and name it. This is not face recognition.", "quiet"
+        )
+        with st.form("teach", border=False):
+            st.text_input("New word", key="word")
+            st.form_submit_button("Learn it", type="primary", disabled=not picked, on_click=_learn)
+        if picked:
+            st.button("Clear picks", type="tertiary", on_click=_clear_picks)
+
+
+def export(results: Results, matches: list[Hit], scope: Scope) -> None:
+    """The picked results if there are any, else every match."""
+    chosen, opened = [hit for hit in results.hits if hit.path in st.session_state.picked] or matches, library()
+
+    def with_boxes() -> list[Hit]:
+        if not results.program:
+            return chosen
+        found = opened.search(str(results.program), top=len(results.hits), near=True, scope=scope)
+        explained = {path: hit for hit in found.hits for path in hit.paths}
+        return [replace(explained.get(hit.path, hit), paths=hit.paths) for hit in chosen]
+
+    with st.popover("Export", icon=":material/download:", disabled=not chosen):
+        say(f"{len(chosen):,} {'matching' if chosen is matches else 'picked'} photos", "quiet")
+        with st.container(horizontal=True):
+            st.download_button(
+                "Paths", lambda: exports.path_list(chosen), "photos.txt", "text/plain", on_click="ignore"
+            )
+            st.download_button("CSV", lambda: exports.as_csv(with_boxes()), "photos.csv", "text/csv", on_click="ignore")
+            st.download_button(
+                "COCO JSON", lambda: exports.as_coco(with_boxes()), "photos.json", "application/json", on_click="ignore"
+            )
+        with st.form("copy", border=False):
+            folder = st.text_input("Copy into a folder", placeholder="~/Desktop/found").strip()
+            if st.form_submit_button("Copy") and folder:
+                with sentences():
+                    target = Path(folder).expanduser().absolute()
+                    say(f"Copied {len(exports.copy_photos(chosen, target)):,} photos to {target}", "note")

@@ -1,0 +1,24 @@
+"""The app's script: the pages, and the one place where errors become sentences."""
+
+import logging
+
+import streamlit as st
+
+from nscl_nl.index import UserError
+from nscl_nl.ui.app import ask_page, library_page, search_page
+from nscl_nl.ui.app.widgets import STYLE, say
+
+st.set_page_config("nscl", ":material/image_search:", layout="wide")
+st.html(STYLE)
+st.session_state.pages = {
+    "search": st.Page(search_page.show, title="Search", icon=":material/search:", url_path="search", default=True),
+    "ask": st.Page(ask_page.show, title="Ask", icon=":material/help:", url_path="ask"),
+    "library": st.Page(library_page.show, title="Library", icon=":material/folder:", url_path="library"),
+}
+try:
+    st.navigation(list(st.session_state.pages.values()), position="top").run()
+except UserError as error:
+    say(error, "problem")
+except Exception:
+    logging.getLogger("nscl_nl").exception("The app hit an error")
+    say("Something went wrong. Your library is safe; the terminal that started the app has the details.", "problem")
