@@ -60,7 +60,8 @@ def main(folder: Path, count: int) -> None:
     print(f"flat {seconds[0]:.3f} s a photo, stock {sum(seconds):.3f} s")
     for name, (each, memory, size) in results.items():
         print(
-            f"{name}: {each:.3f} s a photo, {sum(seconds) / each:.1f} times stock, {memory:.2f} GB, {size:.1f} KB a photo"
+            f"{name}: {each:.3f} s a photo, {sum(seconds) / each:.1f} times stock, "
+            f"{memory:.2f} GB, {size:.1f} KB a photo"
         )
 
 

@@ -7,8 +7,9 @@ learned on its box-head features from questions and answers. Scores are percenta
 
 questions     new scenes like the training ones
 larger        six to eight objects where training had two to five, and two relations deep where it had one
-unseen_pairs  scenes with colour-shape pairs that no training scene has
-new_colour    a sixth colour, learned from 100 scenes with the operators frozen
+unseen_pairs  as in the paper, the trained operators are frozen, and the colour and shape words learned again from
+              GloVe on scenes that lack three of the pairs; each test scene holds one of those three
+new_colour    questions about a sixth colour, after further training on 100 scenes that hold it
 retrieval     searches such as "a red circle left of a blue square" over indexed scenes: mean average precision
 """
 
@@ -25,13 +26,13 @@ from statistics import mean
 
 import numpy as np
 import shape_scenes as shapes
-import torch
 from shape_detector import train_detector
 
 from nscl_nl.concepts.file import ConceptFile
 from nscl_nl.evaluation.vqa_files import Question
 from nscl_nl.index import Library
 from nscl_nl.learning import curriculum
+from nscl_nl.learning.glove import starting_vectors
 from nscl_nl.learning.lessons import lesson_of
 from nscl_nl.learning.scenes import SceneCache
 from nscl_nl.learning.training import Plan, train_concepts
@@ -46,23 +47,32 @@ def accuracy(concepts: ConceptFile, cache: SceneCache, questions: Sequence[Quest
     return curriculum.programs_accuracy(concepts.model, cache, lessons) * mean(bool(one.readings) for one in lessons)
 
 
+def learn(concepts: ConceptFile, cache: SceneCache, questions: Sequence[Question], part: str, epochs: int) -> None:
+    cache.fill({question.photo for question in questions})
+    lessons, stage = list(map(lesson_of, questions)), replace(curriculum.STAGES[-1], trains=(part,))
+    for _ in range(epochs):
+        curriculum.train_epoch(concepts.model, cache, lessons, stage, part)
+
+
+def unseen_pairs(concepts: ConceptFile, cache: SceneCache, work: Path, glove: str | None) -> float:
+    vocabulary = concepts.model.paper.vocabulary
+    starts = starting_vectors(list(vocabulary.numbers), glove)
+    for word in (*shapes.COLOURS, *shapes.SHAPES):
+        vocabulary.vectors[vocabulary.numbers[word]] = starts[vocabulary.numbers[word] - 1]
+    learn(concepts, cache, shapes.make_split(work / "seen", 200, SMALL, shapes.SEEN_PAIRS, [0], 12)[1], "words", 4)
+    tested = shapes.make_split(work / "unseen", 100, SMALL, shapes.PAIRS, [0, 1], 6, shapes.UNSEEN_PAIRS)[1]
+    return accuracy(concepts, cache, tested)
+
+
 def new_colour(concepts: ConceptFile, cache: SceneCache, work: Path) -> float:
-    """Only the new word's vector learns."""
     (word,) = shapes.NEW_COLOUR
     pairs = [(word, shape) for shape in shapes.SHAPES]
     taught, tested = (
         shapes.make_split(work / name, 100, SMALL, shapes.PAIRS, [0, 0, 1], 12, pairs)[1]
         for name in ("colour", "colour-test")
     )
-    taught, tested = ([q for q in questions if word in f"{q.text} {q.answer}"] for questions in (taught, tested))
-    cache.fill({question.photo for question in taught})
-    vocabulary = concepts.model.paper.vocabulary
-    stage = replace(curriculum.STAGES[-1], trains=("words",))
-    own_row = (torch.arange(len(vocabulary.vectors)) == vocabulary.numbers[word])[:, None]
-    vocabulary.vectors.requires_grad_(True).register_hook(lambda gradient: gradient * own_row)
-    for _ in range(6):
-        curriculum.train_epoch(concepts.model, cache, list(map(lesson_of, taught)), stage, word)
-    return accuracy(concepts, cache, tested)
+    learn(concepts, cache, taught, "objects", 4)
+    return accuracy(concepts, cache, [question for question in tested if word in f"{question.text} {question.answer}"])
 
 
 def retrieval(library: Library, scenes: dict[Path, list[shapes.Thing]]) -> float:
@@ -82,20 +92,19 @@ def retrieval(library: Library, scenes: dict[Path, list[shapes.Thing]]) -> float
 
 
 def run(work: Path, glove: str | None) -> dict[str, float]:
-    started, detector = time.monotonic(), train_detector(work / "detector")
-    _, training = shapes.make_split(work / "train", 600, SMALL, shapes.SEEN_PAIRS, [0, 0, 1], 9)
-    train_concepts(training, Plan("glove", detector, glove, epochs=2), ConceptFile(), work / "concepts.safetensors")
-    concepts = ConceptFile(work / "concepts.safetensors")
-    cache = SceneCache(concepts.perception(None))
-    scenes, questions = shapes.make_split(work / "test", 200, SMALL, shapes.SEEN_PAIRS, [0, 1], 4)
-    tests = {
-        "questions": questions,
-        "larger": shapes.make_split(work / "larger", 100, LARGE, shapes.SEEN_PAIRS, [0, 1, 2], 6)[1],
-        "unseen_pairs": shapes.make_split(work / "unseen", 100, SMALL, shapes.PAIRS, [0, 1], 6, shapes.UNSEEN_PAIRS)[1],
+    started, detector, file = time.monotonic(), train_detector(work / "detector"), work / "concepts.safetensors"
+    _, training = shapes.make_split(work / "train", 600, SMALL, shapes.PAIRS, [0, 0, 1], 9)
+    train_concepts(training, Plan("glove", detector, glove, epochs=3), ConceptFile(), file)
+    cache = SceneCache(ConceptFile(file).perception(None))
+    scenes, questions = shapes.make_split(work / "test", 200, SMALL, shapes.PAIRS, [0, 1], 4)
+    larger = shapes.make_split(work / "larger", 100, LARGE, shapes.PAIRS, [0, 1, 2], 6)[1]
+    scores = {
+        "questions": accuracy(ConceptFile(file), cache, questions),
+        "larger": accuracy(ConceptFile(file), cache, larger),
+        "unseen_pairs": unseen_pairs(ConceptFile(file), cache, work, glove),
+        "new_colour": new_colour(ConceptFile(file), cache, work),
+        "retrieval": retrieval(Library(work / "library", concepts=file), scenes),
     }
-    scores = {name: accuracy(concepts, cache, each) for name, each in tests.items()}
-    scores["retrieval"] = retrieval(Library(work / "library", concepts=concepts.path), scenes)
-    scores["new_colour"] = new_colour(concepts, cache, work)
     return {name: round(score, 1) for name, score in (scores | {"minutes": (time.monotonic() - started) / 60}).items()}
 
 

@@ -20,6 +20,5 @@ if __name__ == "__main__":
         (pairs(read_search(text)[0].triples), pairs(facts))
         for text, facts in dict(read_factual(Path(sys.argv[1]))).items()
     ]
-    print(
-        f"F1 {200 * sum(len(ours & true) for ours, true in both) / sum(len(ours) + len(true) for ours, true in both):.1f}"
-    )
+    right, listed = sum(len(ours & true) for ours, true in both), sum(len(ours) + len(true) for ours, true in both)
+    print(f"F1 {200 * right / listed:.1f}")

@@ -96,7 +96,7 @@ class Derived:
             log.info("Scoring %d photos for the search index", len(ids))
         model = self.concepts.model.for_search
         model.prepare(self.columns.nouns)
-        limits = self.concepts.model.space.means[1].numpy() + np.float32([[-REACH], [REACH]])
+        limits = self.concepts.model.space.means[1].numpy() + np.array([[-REACH], [REACH]], np.float32)
         for start in range(0, len(ids), CHUNK):
             found, batch = self.batch(ids[start : start + CHUNK])
             if batch:

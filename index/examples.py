@@ -10,7 +10,7 @@ from nscl_nl.parsers.wording import one, plural
 
 def examples(nouns: Sequence[str], has_match: Callable[[str], bool]) -> list[str]:
     """One of each kind, where the library has a match for any."""
-    things = [noun for noun in nouns if lexicon.noun_entry(noun).kind != "person"]
+    things = [noun for noun in nouns if noun != "person" and lexicon.noun_entry(noun).link != "broader"]
     countable = [noun for noun in things if lexicon.noun_entry(noun).link == "same"]
     kinds = (
         [one(every(noun)) for noun in things or nouns],

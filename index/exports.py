@@ -39,7 +39,7 @@ def as_coco(hits: Sequence[Hit]) -> bytes:
     """The matched boxes, as a COCO detection data set."""
     categories = {label: k for k, label in enumerate(sorted({found.label for hit in hits for found in hit.objects}), 1)}
     images, notes = [], list[dict[str, object]]()
-    for number, (path, hit) in enumerate(((path, hit) for hit in hits for path in hit.paths), 1):
+    for number, (path, hit) in enumerate(((copy, each) for each in hits for copy in each.paths), 1):
         images.append({"id": number, "file_name": str(path), "width": hit.size[0], "height": hit.size[1]})
         for found in hit.objects:
             x1, y1, x2, y2 = found.box

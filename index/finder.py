@@ -18,6 +18,7 @@ from nscl_nl.index.derived import CHUNK, UNLISTED, Derived, nearest
 from nscl_nl.index.results import MATCH, Hit, Results
 from nscl_nl.index.search import OPEN_CANDIDATES, Search
 from nscl_nl.index.store import Scope, Store
+from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.errors import UserError
 from nscl_nl.parsers.readings import Reading
@@ -117,4 +118,5 @@ class Finder:
         for shard in self.derived.update()[0]:
             scores = shard.scores.reconstruct_n(0, len(shard.ids))[np.isin(shard.ids, present), : len(nouns)]
             counts += (scores >= math.log(MATCH)).sum(0)
+        counts[[lexicon.noun_entry(noun).link == "narrower" for noun in nouns]] = 0  # "person" stands for "skier" too
         return [(nouns[k], int(counts[k])) for k in np.argsort(-counts, kind="stable")[:limit] if counts[k]]

@@ -13,6 +13,7 @@ from nscl_nl.perception.settings import Perception
 
 if TYPE_CHECKING:
     from nscl_nl.perception.perceiver import Perceiver
+    from nscl_nl.scene import Scene
 
 log = logging.getLogger(__name__)
 
@@ -133,6 +134,7 @@ class Indexer:
 
         self._total, copies = len(changed), dict[bytes, list[bytes]]()
         jobs = self._unseen(changed, copies)
+        scene: Scene | None
         for (_, key), result in in_parallel(lambda job: self._load().scene(job[0]), jobs, self.perception.workers):
             try:
                 scene, reason, lasting = result.result(), None, True
@@ -143,7 +145,7 @@ class Indexer:
             except OSError as error:
                 scene, reason, lasting = None, error.strerror, False
             with self.store.transaction():
-                photo = scene and self.store.add_photo(key, scene.taken, scene.to_bytes())
+                photo = self.store.add_photo(key, scene.taken, scene.to_bytes()) if scene else None
                 for path in copies.pop(key):
                     self._finish(path, changed[path] if lasting else TRY_AGAIN, photo, reason)
             self.report.indexed += scene is not None

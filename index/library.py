@@ -49,7 +49,7 @@ class Library:
             .expanduser()
             .absolute()
         )
-        self.concepts = ConceptFile(concepts and Path(concepts))
+        self.concepts = ConceptFile(Path(concepts) if concepts else None)
         self._detector = detector and detector_name(detector)
         self._store = Store(self.path)
         self._perceivers: dict[bool, Perceiver] = {}
@@ -81,7 +81,7 @@ class Library:
     def perception(self) -> Perception:
         """How scenes are made: as the library's were, which the options must agree with."""
         recorded = self._store.perception() if self.exists else None
-        wanted = self.concepts.perception(self._detector or (recorded and recorded.detector))
+        wanted = self.concepts.perception(self._detector or (recorded.detector if recorded else None))
         wanted = replace(wanted, own_features=wanted.own_features or bool(recorded and recorded.own_features))
         if recorded and recorded != wanted:
             now = wanted if str(wanted) != str(recorded) else "this release's models"
@@ -225,7 +225,7 @@ class Library:
         from nscl_nl.index.examples import examples
 
         return examples(
-            [noun for noun, _ in self.commonest(8)], lambda text: bool(self.search(text, top=1, explain=False).hits)
+            [noun for noun, _ in self.commonest(12)], lambda text: bool(self.search(text, top=1, explain=False).hits)
         )
 
     def commonest(self, limit: int = 12) -> list[tuple[str, int]]:
@@ -254,7 +254,7 @@ class Library:
 
         readings, (scene, labels) = self.parse(question, question=True), self._scene(photo)
         model = self.concepts.model
-        concepts = Taught(model.for_questions, self._store.words() if self.exists else {})
+        concepts = Taught(model.for_question(readings), self._store.words() if self.exists else {})
         image = None if symbolic else Path(photo).expanduser()
         return answer(model.answerer, concepts, Batch([scene], labels), question, readings, list(choices), image)
 
@@ -266,7 +266,7 @@ class Library:
         boxes: Sequence["Box | None"] = (),
         unlike: Sequence[PathLike] = (),
     ) -> str:
-        """Learn `word` from a few photos, with a box for each if wanted, and counter-examples. Returns what it learned."""
+        """Learn `word` from a few photos, optionally with a box each and counter-examples. Says what it learned."""
         from nscl_nl.batch import Batch
         from nscl_nl.learning.teaching import checked_name, learn_word
 

@@ -119,7 +119,8 @@ class Store:
     def folders_inside(self, folder: Path) -> Iterator[Path]:
         """Skips through the path index from one folder to the next, rather than reading every path."""
         (start, end), slash = _below(folder), os.fsencode(os.sep)
-        query = "SELECT path FROM files WHERE path >= ?1 AND path < ?2 AND +photo IS NOT NULL AND instr(substr(path, ?3), ?4) ORDER BY path LIMIT 1"
+        query = """SELECT path FROM files WHERE path >= ?1 AND path < ?2 AND +photo IS NOT NULL
+            AND instr(substr(path, ?3), ?4) ORDER BY path LIMIT 1"""
         after = start
         while rows := self._rows(query, after, end, len(start) + 1, slash):
             inner = start + rows[0][0][len(start) :].partition(slash)[0]
@@ -143,7 +144,8 @@ class Store:
             ids = [
                 row[0] for row in self._rows("DELETE FROM files WHERE path >= ? AND path < ? RETURNING photo", *span)
             ]
-            query = "DELETE FROM photos WHERE id IN (SELECT value FROM json_each(?)) AND NOT EXISTS (SELECT 1 FROM files WHERE photo = photos.id)"
+            query = """DELETE FROM photos WHERE id IN (SELECT value FROM json_each(?))
+                AND NOT EXISTS (SELECT 1 FROM files WHERE photo = photos.id)"""
             return len(self._rows(f"{query} RETURNING id", json.dumps(ids)))
 
     # Files

@@ -56,7 +56,13 @@ def _key(link: Link) -> str:
 def parents(sentence: Sentence, child: int) -> list[int]:
     link = sentence.link(child)
     refers_back = sentence.mentions[child].pronoun and link.relation
-    if link.possessive or link.relation == "of" or refers_back or (link.joint == "or" and not link.relation):
+    if (
+        link.possessive
+        or link.relation == "of"
+        or (link.joint == "that" and link.relation)
+        or refers_back
+        or (link.joint == "or" and not link.relation)
+    ):
         return [child - 1]
     owners = {k - 1 for k in range(1, child) if sentence.link(k).possessive}
     # What follows an absent thing describes the scene, not it: "a dog without a leash on a beach".

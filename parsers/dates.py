@@ -95,7 +95,8 @@ NEGATION = r"(?:(?:but|and) )?(?P<negated>(?:not|except|excluding) )?(?:(?:taken
 PHRASE = re.compile(
     rf"\b{NEGATION}(?:(?:between|from) (?P<start>{WHEN}) (?:and|to|until) (?P<end>{WHEN})"
     rf"|(?P<years>{YEAR} ?(?:-|to) ?{YEAR})"
-    rf"|(?:(?P<side>before|after|since|until) |(?:in|on|from|during|of) )?(?P<when>{WHEN}(?:(?:,| or| and) (?:in )?{WHEN})*)"
+    rf"|(?:(?P<side>before|after|since|until) |(?:in|on|from|during|of) )?"
+    rf"(?P<when>{WHEN}(?:(?:,| or| and) (?:in )?{WHEN})*)"
     rf"|(?:in|from|during) (?P<month>{'|'.join(MONTHS)}))\b"
 )
 

@@ -43,7 +43,9 @@ def _read_link(words: list[Word], joint: str) -> Link:
         elif word.role == "verb":
             link = replace(link, verb=word.text, preposition="")
         elif word.role == "have" or word.meaning == "with":
-            link = link if link.preposition or (word.role == "have" and link.verb) else replace(link, preposition="with")
+            link = (
+                link if link.preposition or (word.role == "have" and link.verb) else replace(link, preposition="with")
+            )
         elif word.role == "preposition":
             passive = word.text == "by" and bool(link.verb) and not link.verb.endswith(("ing", "s"))
             passive = passive and lexicon.verb_base(link.verb) not in (

@@ -65,10 +65,13 @@ def _body_end(words: list[Word], at: int) -> int:
             break
         elif role in ("conjunction", "comma") and _role(words, at - 1) in NAMING:
             ahead = at + 1 + (following == "conjunction")
-            joins_adjectives = ahead < len(words) and _describes(words[ahead])
-            if not joins_adjectives or _role(words, _body_end(words, ahead) - 1) not in NAMING:
+            if not (ahead < len(words) and _describes(words[ahead])):
                 break
-        elif not (role in ("adverb", "filler", "alone", "conjunction") or words[at].text == "non") or following not in (*NAMING, "filler") or (role == "conjunction" and _role(words, at - 1) != "comma"):
+        elif (
+            not (role in ("adverb", "filler", "alone", "conjunction") or words[at].text == "non")
+            or following not in (*NAMING, "filler")
+            or (role == "conjunction" and _role(words, at - 1) != "comma")
+        ):
             break
         at += 1
     return at
@@ -123,15 +126,11 @@ def _is_predicate(words: list[Word], start: int, body: list[Word], opening: list
         return False
     if not any(word.role in ("noun", "pronoun") for word in words[:start]):
         return False
-    if body[-1].role == "noun" or lexicon.noun_entry(body[-1].text).kind not in ("idea", "unknown"):
-        return _role(words, start - 1) in ("auxiliary", "adjective", "noun") or (
-            _role(words, start - 1) == "negation"
-            and words[start - 1].text in ("not", "n't")
-            and not body[-1].role == "noun"
-        )
-    return _role(words, start - 1) != "preposition" and not (
-        _role(words, start - 1) == "negation" and words[start - 1].text not in ("not", "n't")
-    )
+    before = words[start - 1]
+    denied = before.text in ("not", "n't")
+    if lexicon.noun_entry(body[-1].text).kind not in ("idea", "unknown"):  # "orange" may well be a thing
+        return before.role in ("auxiliary", *NAMING) or (denied and body[-1].role != "noun")
+    return denied or before.role not in ("preposition", "negation")
 
 
 def _mention_at(words: list[Word], start: int) -> Mention | None:

@@ -17,7 +17,7 @@ SUPERLATIVES = ("largest", "smallest", "tallest", "shortest", "leftmost", "right
 @dataclass(frozen=True)
 class Node:
     def __post_init__(self) -> None:
-        for (name, expected), value in zip(_signature(type(self)), self.arguments, strict=True):
+        for (name, expected), value in zip(self._signature, self.arguments, strict=True):
             where = f"{type(self).__name__}'s {name}"
             if isinstance(value, bool) or not isinstance(value, expected):
                 wanted = " or ".join(kind.__name__ for kind in get_args(expected) or [expected])
@@ -28,8 +28,13 @@ class Node:
                 raise UserError(f"{where} must be from 0 to {MAX_NUMBER}, not {value}")
 
     @property
+    def _signature(self) -> list[tuple[str, Any]]:
+        operation: Any = type(self)
+        return _signature(operation)
+
+    @property
     def arguments(self) -> tuple[Any, ...]:
-        return tuple(getattr(self, name) for name, _ in _signature(type(self)))
+        return tuple(getattr(self, name) for name, _ in self._signature)
 
     def walk(self) -> Iterator["Node"]:
         """This node and all below it, parents first."""
@@ -39,7 +44,7 @@ class Node:
                 yield from argument.walk()
 
     def with_children(self, change: Callable[[Any], Any]) -> Self:
-        children = {name: getattr(self, name) for name, _ in _signature(type(self))}
+        children = {name: getattr(self, name) for name, _ in self._signature}
         return replace(self, **{name: change(child) for name, child in children.items() if isinstance(child, Node)})
 
     def __str__(self) -> str:
@@ -47,7 +52,7 @@ class Node:
 
 
 @cache
-def _signature(operation: type[Node]) -> list[tuple[str, Any]]:
+def _signature(operation: Any) -> list[tuple[str, Any]]:
     hints = get_type_hints(operation)
     return [(field.name, hints[field.name]) for field in fields(operation)]
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
+from nscl_nl.parsers.coverage import unused_words
 from nscl_nl.parsers.english import clean
 from nscl_nl.parsers.program_text import looks_like_program, read_program
-from nscl_nl.parsers.readings import Reading, comparison, graphs, objects_of, statement_readings, unused_words
+from nscl_nl.parsers.readings import Reading, comparison, graphs, objects_of, statement_readings
 from nscl_nl.parsers.statements import ATTRIBUTES, Compiler
 from nscl_nl.parsers.tables import word_list
 from nscl_nl.parsers.words import read_words
@@ -24,7 +25,8 @@ SEEN = rf" (?:(?:{BE}|can be) (?:there|here|visible|shown|pictured|seen|present|
 # Written text, reasons and clock times are not objects, attributes or relations.
 OUTSIDE = (
     r"^why\b|^how (?!many)|^when\b|\b(?:says?|written|writing|printed|spelled|brand|logo|company|name of|named)\b"
-    r"|^(?:what|which)(?: is the)? (?:time(?! of)|number(?! of)|letter|word|year|team|airline|language|country|city)s?\b"
+    r"|^(?:what|which)(?: is the)? "
+    r"(?:time(?! of)|number(?! of)|letter|word|year|team|airline|language|country|city)s?\b"
 )
 
 
@@ -90,7 +92,8 @@ def _exists(found: re.Match[str]) -> Candidates:
 
 @rule(
     "Are the cup and the plate the same colour?",
-    rf"(?:{BE}|{DO}) (?P<a>.+?)(?: and (?P<b>.+?))? (?:have |of )?the same (?P<what>{'|'.join(ATTRIBUTES)})(?: as (?P<c>.+))?",
+    rf"(?:{BE}|{DO}) (?P<a>.+?)(?: and (?P<b>.+?))? (?:have |of )?"
+    rf"the same (?P<what>{'|'.join(ATTRIBUTES)})(?: as (?P<c>.+))?",
 )
 def _same(found: re.Match[str]) -> Candidates:
     first, second = objects_of(found["a"]), objects_of(found["b"] or found["c"] or found["a"])
@@ -222,8 +225,10 @@ def _yes_or_no(found: re.Match[str]) -> Candidates:
             yield from ((p.BelongTo(p.Unique(subject), o), how) for o, _ in list(_sets(statement))[:1] if o != subject)
 
 
-FRAME = {"kind", "type", "sort", "breed", "color", "colour", "made", "doing", "number", "see", "same", "count", "how", "what",
-         "many", "thing", "located", "called", "show", "contain"}  # fmt: skip
+FRAME = {  # the words of a question's own shape, which its rule accounts for
+    *("kind", "type", "sort", "breed", "color", "colour", "made", "doing", "number", "see", "same", "count"),
+    *("how", "what", "many", "thing", "located", "called", "show", "contain"),
+}
 
 
 def _reading(text: str, program: p.Program, features: tuple[str, ...]) -> Reading:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.attachment import Sentence, attachments
+from nscl_nl.parsers.coverage import unused_words
 from nscl_nl.parsers.dates import split_dates
 from nscl_nl.parsers.english import clean
 from nscl_nl.parsers.errors import UserError
@@ -16,18 +16,20 @@ from nscl_nl.parsers.graph import Graph, build_graph
 from nscl_nl.parsers.program_text import looks_like_program, read_program
 from nscl_nl.parsers.ranker import shipped
 from nscl_nl.parsers.statements import ATTRIBUTES, Compiler, all_of
-from nscl_nl.parsers.tables import word_list
 from nscl_nl.parsers.words import Word, read_words
 
 PHOTOS = "(?:photo|photograph|picture|pic|image|shot|snap|snapshot)"
 REQUEST = re.compile(
     r"^(?:please |(?:can|could|would) you (?:please )?)?"
-    r"(?:(?:show|find|get|give|bring|fetch) (?:me|us)|(?:find|show|list|display|get)(?= (?:an?|all|any|the|my|some|every|\w+s)\b)"
-    r"|find|(?:search|look) for|(?:i'm |i am )?(?:looking|searching) for|i(?: want| need|'d like| would like)(?: to (?:see|find))?"
+    r"(?:(?:show|find|get|give|bring|fetch) (?:me|us)"
+    r"|(?:find|show|list|display|get)(?= (?:an?|all|any|the|my|some|every|\w+s)\b)"
+    r"|find|(?:search|look) for|(?:i'm |i am )?(?:looking|searching) for"
+    r"|i(?: want| need|'d like| would like)(?: to (?:see|find))?"
     r"|do i have|are there|is there) "
 )
 PHOTOS_OF = re.compile(
-    rf"^(?:(?:all|any|some|every|of|the|my|our|an?|this is|which) )*{PHOTOS}s? (?:of|showing|shows?|that shows?|where|in which) (?=.)"
+    rf"^(?:(?:all|any|some|every|of|the|my|our|an?|this is|which) )*{PHOTOS}s? "
+    r"(?:of|showing|shows?|that shows?|where|in which) (?=.)"
 )
 ANY_PHOTO = p.Exist(p.Scene())
 DOUBTFUL = 0.05  # a reading less likely than this, against the best, is not worth showing
@@ -131,35 +133,6 @@ def _loose_wording(sentence: Sentence, compiler: Compiler) -> str:
     if len(kept) == len(sentence.words):
         return kept[0].token.doc.text
     return " ".join(word.text for word in kept if word.role not in ("negation", "comma"))
-
-
-def unused_words(words: list[Word], program: p.Node) -> tuple[str, ...]:
-    """The content words and negations that the program does not account for."""
-    nodes = list(program.walk())
-    texts = [argument for node in nodes for argument in node.arguments if isinstance(argument, str)]
-    used = {lexicon.singular(word) for text in texts for word in re.findall(r"[^\s,.;:!?\"]+", text)}
-    used |= {"empty", "deserted", "left", "right", "between", *word_list("photo"), *word_list("anything")}
-    denies = any(isinstance(node, p.Not | p.Exclude) for node in nodes)
-    counts = any(isinstance(node, p.Tally | p.Not | p.Count) for node in nodes)
-    unused = []
-    for k, word in enumerate(words):
-        container = word.text.removesuffix("s") in (*word_list("group"), *word_list("portion")) and k + 1 < len(words)
-        if word.role in ("noun", "verb", "adjective", "adverb", "quote") and not container:
-            parts = [lexicon.singular(word.text)] if word.role != "quote" else [word.text]
-            missing = not all(lexicon.singular(part) in used for part in re.findall(r"[^\s,.;:!?\"]+", parts[0]))
-        elif word.role in ("negation", "quantity"):
-            missing = not (denies if word.role == "negation" else counts) and word.text.split()[-1] not in used
-        else:
-            spatial = word.role in ("place", "superlative") or (
-                word.role == "preposition"
-                and k > 0
-                and word.meaning not in ("with", "of", "in", "between")
-                and word.text != "by"
-            )
-            missing = spatial and not any(word.meaning in text or word.text in text for text in texts)
-        if missing:
-            unused.append(word.text)
-    return tuple(dict.fromkeys(unused))
 
 
 def statement_readings(text: str) -> Iterator[Reading]:

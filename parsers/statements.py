@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
+from itertools import pairwise
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
@@ -20,6 +21,10 @@ ATTRIBUTES = {"color": "colour", "colour": "colour", "size": "size", "material":
 
 def all_of(truths: list[p.Truth]) -> p.Truth:
     return reduce(p.And, dict.fromkeys(truths))
+
+
+def any_of(truths: list[p.Truth]) -> p.Truth:
+    return reduce(p.Or, truths)
 
 
 def tally(objects: p.Objects, quantity: Quantity | None) -> p.Truth:
@@ -86,7 +91,9 @@ class Compiler:
         """The objects that fit a noun phrase and all that hangs on it."""
         objects, groups = self.described(thing), dict[int, list[Edge]]()
         edges = [edge for edge in self.graph.edges if edge.parent == thing and edge != came_by]
-        if len(between := [edge for edge in edges if edge.relation == "between"]) == 2:
+        between = [edge for edge in edges if edge.relation == "between"]
+        between *= 2 if len(between) == 1 and self.graph.things[between[0].child].plural else 1
+        if len(between) == 2:
             a, b = (self.objects(edge.child) for edge in between)
             objects = _narrowed(objects, [partial(_between, a, b), partial(_between, b, a)], between[0].negated)
             edges = [edge for edge in edges if edge not in between]
@@ -114,7 +121,7 @@ class Compiler:
         if mention.quoted:
             return p.Photo(f'"{mention.noun}"')
         if mention.noun == "photo" and mention.modifiers:
-            looks = [(reduce(p.Or, [p.Photo(f"{o} photo") for o in m.options]), m) for m in mention.modifiers]
+            looks = [(any_of([p.Photo(f"{o} photo") for o in m.options]), m) for m in mention.modifiers]
             return all_of([p.Not(look) if modifier.negated else look for look, modifier in looks])
         claims = [tally(self.objects(root), mention.quantity)]
         for k in self._below(root)[1:]:
@@ -166,7 +173,7 @@ class Compiler:
         """In "a man and a woman" one person cannot be both."""
         plain = [k for k in roots if not (self.graph.things[k].negated or self.graph.things[k].quantity)]
         classes = {k: lexicon.noun_entry(self.graph.things[k].noun).classes for k in plain}
-        pairs = [(a, b) for a, b in zip(plain, plain[1:], strict=False) if set(classes[a]) & set(classes[b])]
+        pairs = [(a, b) for a, b in pairwise(plain) if set(classes[a]) & set(classes[b])]
         return [p.Exist(p.Related(self.objects(a), p.BESIDES, self.objects(b))) for a, b in pairs]
 
     def truth(self, wording: str) -> p.Truth | None:
@@ -179,9 +186,7 @@ class Compiler:
         for roots in groups.values():
             claims = [p.Not(self.claim(k)) if self.graph.things[k].negated else self.claim(k) for k in roots]
             if len(roots) > 1:
-                strict.append(
-                    reduce(p.Or, [all_of([c, *self.absences(k)]) for c, k in zip(claims, roots, strict=True)])
-                )
+                strict.append(any_of([all_of([c, *self.absences(k)]) for c, k in zip(claims, roots, strict=True)]))
                 continue
             (strict if self.is_strict(roots[0]) else loose).append(claims[0])
             strict += [] if self.graph.things[roots[0]].negated else self.absences(roots[0])

@@ -51,7 +51,11 @@ def _phrases() -> dict[str, tuple[str, str]]:
         found |= {wording: (role, meaning) for wording, meaning in meanings(f"{role}s").items()}
     names = [name for row in table("classes") for name in ",".join([row[0], *row[2:4]]).split(",") if " " in name]
     plurals = [name + ending for name in names for ending in ("", "s", "es")] + ["computer mice"]
-    return found | dict.fromkeys(plurals, ("noun", "")) | {"'s": ("possessive", ""), "'": ("possessive", "")}
+    return (
+        found
+        | dict.fromkeys([*plurals, *word_list("anything")], ("noun", ""))
+        | {"'s": ("possessive", ""), "'": ("possessive", "")}
+    )
 
 
 def is_function_word(text: str) -> bool:
@@ -143,8 +147,10 @@ def verb_options(words: list[Word], at: int) -> list[Features]:
     return [(), (
         "bias", f"w={word.text}", f"s={shape}", f"t={tag}", f"td={tag},{word.token.dep_}", f"st={shape},{tag}",
         f"l={left}", f"r={right}", f"sl={shape},{left}", f"sr={shape},{right}", f"slr={shape},{left},{right}",
-        f"wl={word.text},{left}", f"wr={word.text},{right}", f"pw={previous},{word.text}", f"wf={word.text},{following}",
-        f"sk={shape},{subject}", f"j={joined}", f"js={joined},{shape}", f"class={bool(lexicon.noun_entry(word.text).link)}",
+        f"wl={word.text},{left}", f"wr={word.text},{right}", f"pw={previous},{word.text}",
+        f"wf={word.text},{following}",
+        f"sk={shape},{subject}", f"j={joined}", f"js={joined},{shape}",
+        f"class={bool(lexicon.noun_entry(word.text).link)}",
         f"agree={previous.endswith('s')},{shape}",
     )]  # fmt: skip
 
@@ -156,8 +162,8 @@ def may_be_verb(word: Word) -> bool:
 def _open_role(words: list[Word], at: int, verbs: Ranker) -> str:
     word = words[at]
     text, found = word.text, lexicon.entry(word.text)
-    after_article = (
-        (at > 0 and words[at - 1].role in ("quantity", "possessive")) or (at > 0 and words[at - 1].text in ARTICLES)
+    after_article = (at > 0 and words[at - 1].role in ("quantity", "possessive")) or (
+        at > 0 and words[at - 1].text in ARTICLES
     )
     if may_be_verb(word) and not after_article and verbs.log_probabilities(verb_options(words, at))[1] > math.log(0.5):
         before = next((w for w in reversed(words[:at]) if not lexicon.is_modifier(w.text)), None)

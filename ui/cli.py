@@ -62,7 +62,7 @@ def _add_vqa_files(parser: argparse.ArgumentParser, needs_answers: bool) -> None
 
 
 def build_parser() -> Parser:
-    shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
+    shared = Parser(add_help=False, argument_default=argparse.SUPPRESS)
     shared.add_argument("--library", metavar="DIR", help="default: $NSCL_LIBRARY, else in your data folder")
     shared.add_argument(
         "--detector",
@@ -130,6 +130,7 @@ def build_parser() -> Parser:
         "--prior-text", type=Path, metavar="FILE", help="more question<TAB>answer lines, for the answer prior"
     )
     train.add_argument("--epochs", type=positive, metavar="N", help="passes over each stage of the curriculum")
+    train.add_argument("--reader", action="store_true", help="also calibrate how far to trust the reader model")
     train.add_argument("--seed", type=int, default=0)
 
     evaluate = command("eval", training.evaluate, "run a multiple-choice VQA or VQS evaluation")

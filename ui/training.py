@@ -13,7 +13,9 @@ def train(options: Namespace) -> None:
     from nscl_nl.learning.training import Plan, train_concepts
 
     detector = options.detector and detector_name(options.detector)
-    plan = Plan(options.recipe, detector, options.glove, options.prior_text, options.epochs, options.seed)
+    plan = Plan(
+        options.recipe, detector, options.glove, options.prior_text, options.epochs, options.seed, options.reader
+    )
     questions = read_vqa(options.questions, options.annotations, options.images)
     curve = train_concepts(questions, plan, ConceptFile(options.concepts), options.out)
     if options.json:

@@ -17,7 +17,7 @@ from nscl_nl.parsers import program as p
 from nscl_nl.parsers.readings import Reading
 from nscl_nl.parsers.tables import word_list
 
-KINDS = ("outside", "yes or no", "count", "either", "colour", "name", "photo")
+KINDS = ("outside", "yes or no", "count", "either", "colour", "name", "photo", "existence")
 CUES = 12
 LEAST = -6.0  # a program is never surer than this that an answer is wrong
 MOST_COUNTED = 40
@@ -30,13 +30,20 @@ def normalised(answer: str) -> str:
     return str(word_list("number").get(answer, answer))
 
 
+def asks_existence(program: p.Program | None) -> bool:
+    """Such a question takes nothing for granted about the photo, so it is a search of that one photo."""
+    return isinstance(program, p.Truth) and not any(isinstance(node, p.Unique) for node in program.walk())
+
+
 def kind_of(program: p.Program | None) -> int:
     match program:
+        case _ if asks_existence(program):
+            return KINDS.index("existence")
         case p.Truth():
             return KINDS.index("yes or no")
         case p.Query(_, attribute):
             return KINDS.index("colour" if attribute == "colour" else "name")
-    return {p.Count: 2, p.Choose: 3, p.QueryPhoto: 6}.get(type(program), 0)  # type: ignore[arg-type]
+    return {p.Count: 2, p.Choose: 3, p.QueryPhoto: 6}.get(type(program), 0)
 
 
 def _is_number(answer: str) -> bool:
@@ -85,7 +92,7 @@ class Answerer(nn.Module):
         return torch.stack([self.parse_weights[own].sum() - rank for rank, own in enumerate(known)]).log_softmax(0)
 
     def ranked(self, readings: Sequence[Reading]) -> list[Reading]:
-        chances = self.ranking(readings).exp().tolist()
+        chances = self.ranking(readings).exp().tolist() if readings else []
         return sorted(
             (replace(r, probability=c) for r, c in zip(readings, chances, strict=True)), key=lambda r: -r.probability
         )

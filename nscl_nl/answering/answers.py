@@ -7,8 +7,9 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from nscl_nl.answering.answerer import Answerer, executions, kind_of, normalised
+from nscl_nl.answering.answerer import Answerer, asks_existence, executions, kind_of, normalised
 from nscl_nl.batch import Batch
+from nscl_nl.concepts.grounded import is_plain
 from nscl_nl.executor import Concepts, Execution
 from nscl_nl.explanation import Explanation, Step
 from nscl_nl.parsers import program as p
@@ -20,6 +21,7 @@ from nscl_nl.parsers.wording import plural, things
 
 MAX_CHOICES = 100
 FROM_PRIOR = 40  # with no choices, the words that are tried
+SURE_OF_BOXES, SURE = 0.75, 0.99  # for programs on the detector's classes, and for others that ask what is there
 UNSURE = 0.9  # below this the reader is asked too
 READER_CHOICES = 6  # it is given only the likeliest, since each costs time
 
@@ -77,8 +79,16 @@ def _problems(explanation: Explanation, reading: Reading) -> tuple[str, list[str
 def _symbolic(
     answerer: Answerer, run: Execution, question: str, readings: Sequence[Reading], candidates: list[str]
 ) -> Tensor:
-    if readings and looks_like_program(question):  # a typed program gets its own result, with no prior
-        return answerer.by_programs(run, readings, candidates).log_softmax(0)
+    if readings:
+        # What people usually answer must not overrule a typed program, nor one that plainly sees the answer.
+        own, program = answerer.by_programs(run, readings, candidates), readings[0].program
+        plain = (
+            isinstance(program, p.Truth | p.Count) and is_plain(program, run.batch.labels) and not readings[0].unused
+        )
+        if looks_like_program(question) or own.max().exp() >= (
+            SURE_OF_BOXES if plain else SURE if asks_existence(program) else 2
+        ):
+            return own.log_softmax(0)
     kind = kind_of(readings[0].program if readings else None)
     return answerer.mixed(answerer.cues(run, question, readings, candidates), kind).log_softmax(0)
 

@@ -40,7 +40,9 @@ def class_cues(space: Space, batch: Batch, label: str, probes: Tensor | None) ->
     text = text_vectors(prompt(label))
     raw = batch.project(text if probes is None else torch.cat([text, probes[:, :-1].T], 1), rows)
     standard = space.standard(raw[:, :1], text, is_photo)[:, 0] / 3
-    probed = standard - 1 if probes is None else torch.where(is_photo, *(raw[:, 1:] + probes[:, -1]).T.flip(0)) / 4
+    probed = (
+        standard - 1 if probes is None else (raw[:, 1:] + probes[:, -1]).gather(1, is_photo.long()[:, None])[:, 0] / 4
+    )
     scores, box, around = batch.pad(score, 0)[scenes], batch.boxes[rows], batch.pad(batch.boxes, 0)[scenes]
     stronger = scores * (scores > own[:, None])  # [rows, N]: rivals for being the same thing
     overlap = boxes.ious(box[:, None], around)
@@ -103,7 +105,7 @@ def rivals(word: str) -> tuple[str, ...]:
 
 def modifier_cues(space: Space, batch: Batch, word: str, noun: str, is_kind: bool = False) -> Tensor:
     """[R, MODIFIER_CUES]: that a `noun` is `word` ("red"), or with `is_kind` is a `word` ("puppy")."""
-    others = [prompt(other) if is_kind else other for other in rivals(word)]
+    others = [prompt(other if is_kind else f"{other} {noun}") for other in rivals(word)]
     text = text_vectors(
         prompt(word if is_kind else f"{word} {noun}"), prompt(noun), prompt(word) if is_kind else word, *others
     )
@@ -114,7 +116,7 @@ def modifier_cues(space: Space, batch: Batch, word: str, noun: str, is_kind: boo
         40 * (raw[:, 0] - raw[:, 1]),
         space.standard(raw[:, :1] - raw[:, 1:2], change, batch.is_photo)[:, 0] / 3,
         *(standard[:, 0], standard[:, 2]),
-        2 * (standard[:, 2] - standard[:, 3:].amax(1)) if others else torch.zeros(len(raw)),
+        60 * (raw[:, 0] - raw[:, 3:].amax(1)) if others else torch.zeros(len(raw)),
     )
     photo = batch.first[batch.scene_of]
     flags = (is_kind, bool(others), lexicon.is_participle(word.split()[-1]))

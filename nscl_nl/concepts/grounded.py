@@ -84,7 +84,6 @@ class Grounded(nn.Module):
         self.verb_vectors = nn.Parameter(torch.zeros(len(verbs) + 2, RELATION_WIDTH))
         self.actions = nn.Parameter(torch.zeros(cues.ACTION_CUES))
         self.gist = nn.Parameter(torch.tensor([0.5, 0.0, 0.1, 0.1]))  # the weights of all but the first of `gist_cues`
-        self.alone = nn.Parameter(torch.tensor([1.0, 0.0]))  # slope and bias of a phrase matched whole
         self.weighing = nn.Parameter(torch.zeros(len(SIZES) + 1, 4))  # from `shape_of` to the weights in `weigh`
 
     def prepare(self, nouns: Sequence[str]) -> None:
@@ -207,7 +206,7 @@ class Grounded(nn.Module):
         return columns[..., 0] + columns[..., 1:] @ self.gist
 
     def weigh(self, gist: Tensor, truth: Tensor, shape: Tensor) -> Tensor:
-        """The logit of `Depicts`. It rises with the truth, steeply near "no" so that a missing thing rules a photo out."""
+        """The logit of `Depicts`. It rises with the log of the truth, so that a missing thing rules a photo out."""
         of_gist, of_odds, of_log, bias = (shape @ self.weighing).unbind(-1)
         odds = logit(truth).clamp(min=-2)
         return (
@@ -218,7 +217,7 @@ class Grounded(nn.Module):
         )
 
     def photo(self, batch: Batch, phrase: str) -> Tensor:
-        return logsigmoid(self.alone[0] * self.gist_logits(self.gist_cues(batch, phrase)) + self.alone[1])
+        return logsigmoid(self.words(cues.word_cues(self.space, batch, phrase)[batch.first])[:, 0])
 
     def depicts(self, batch: Batch, node: p.Depicts, truth: Tensor) -> Tensor:
         if is_plain(node.truth, batch.labels):

@@ -1,14 +1,17 @@
 """Everything that a concept file holds."""
 
+from collections.abc import Sequence
+
 from torch import Tensor, nn
 
-from nscl_nl.answering.answerer import Answerer
+from nscl_nl.answering.answerer import Answerer, asks_existence
 from nscl_nl.concepts.blended import Blended
 from nscl_nl.concepts.file import Header
 from nscl_nl.concepts.grounded import Grounded
 from nscl_nl.concepts.paper import Paper
 from nscl_nl.concepts.space import Space
 from nscl_nl.evaluation.baseline import TripleMlp
+from nscl_nl.parsers.readings import Reading
 
 
 class Model(nn.Module):
@@ -33,9 +36,9 @@ class Model(nn.Module):
     def for_search(self) -> Grounded | Paper:
         return self.grounded if self.by_look else self.paper
 
-    @property
-    def for_questions(self) -> Blended | Paper:
-        return self.blended if self.by_look else self.paper
+    def for_question(self, readings: Sequence[Reading]) -> Grounded | Blended | Paper:
+        is_search = bool(readings) and asks_existence(readings[0].program)
+        return self.blended if self.by_look and not is_search else self.for_search
 
 
 def build(header: Header, weights: dict[str, Tensor]) -> Model:

@@ -32,7 +32,7 @@ class Share:
 
 
 def _normalised(answer: str) -> str:
-    """The official scorer's punctuation, number words and articles. Dropping apostrophes stands for its contractions."""
+    """As the official scorer does, except that contractions lose their apostrophes rather than gain them."""
     typed = answer
     for mark in PUNCTUATION:
         apart = f"{mark} " in typed or f" {mark}" in typed or re.search(r"\d,\d", typed)

@@ -27,7 +27,8 @@ def _article(question: Question, line: dict[str, Any]) -> str:
     truth = f"; people said {escape(question.answer or '')}" if verdict == "wrong" else ""
     return (
         f'<article><img alt="" src="data:image/jpeg;base64,{picture}"><div><h2>{escape(question.text)}</h2>'
-        f'<p class="{verdict}"><b>{escape(line["answer"])}</b> ({line["confidence"]:.2f}, by the {line["answered_by"]}){truth}</p>'
+        f'<p class="{verdict}"><b>{escape(line["answer"])}</b> '
+        f"({line['confidence']:.2f}, by the {line['answered_by']}){truth}</p>"
         f"<code>{escape(line['program'])}</code><ol>{steps}</ol></div></article>"
     )
 

@@ -50,9 +50,9 @@ class Summary:
 
 @torch.no_grad()
 def _line(model: Model, batch: Batch, question: Question, symbolic: bool) -> dict[str, Any]:
-    started, answerer, concepts = time.perf_counter(), model.answerer, model.for_questions
-    readings = read_question(question.text)
-    readings = answerer.ranked(readings) if readings else []
+    started, answerer = time.perf_counter(), model.answerer
+    readings = answerer.ranked(read_question(question.text))
+    concepts = model.for_question(readings)
     choices = [choice for choice in question.choices if choice.strip()]
     given = answer(answerer, concepts, batch, question.text, readings, choices, None if symbolic else question.photo)
     seconds = time.perf_counter() - started

@@ -18,11 +18,13 @@ from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.learning.corpus import Corpus
 from nscl_nl.learning.descent import cross_entropy, minimise
 from nscl_nl.logspace import count_distribution, log_of
+from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
 
 SAME_BOX = 0.4  # looser than COCO's 0.5: a search needs the object, not its exact outline
 UNMENTIONED = 0.25  # the weight of a photo whose captions lack a word, since captions leave out most of what is there
 TINY, TINY_DISCOUNT = 0.003, 0.25  # as shares of the photo's area, and of the label
+MOST_AGAINST = 8  # the longest odds against a kind of thing, such as "skier" among people
 MOST_COUNTED = 8
 FOLDS = 4
 PROBE_SCALE = 8.0  # larger penalises the probes' weights less
@@ -159,7 +161,7 @@ def fit_words(model: Grounded, corpus: Corpus) -> None:
     examples: list[tuple[Tensor, ...]] = []
     for noun in nouns(corpus):
         link, classes = detector_link(noun, corpus.labels)
-        truth = corpus.boxes[noun] if noun in corpus.boxes else {}
+        truth = corpus.boxes.get(noun, {})
         said = corpus.mentions[noun]
         there = sorted(truth or (photo for photo, times in said.items() if times >= 2))
         if len(there) < 2 or (link and not truth and classes == ("person",)) or noun == "person":
@@ -172,7 +174,7 @@ def fit_words(model: Grounded, corpus: Corpus) -> None:
         hard, easy, there = absent[:40], draw.sample(absent[40:], 20), draw.sample(there, min(30, len(there)))
         photos, weight = there + hard + easy, 2 * UNMENTIONED if truth else UNMENTIONED
         share = len(there) / max(len(there), len(truth) or sum(times >= 2 for times in said.values()))
-        weights = [1] * len(there) + [weight * share] * 40 + [weight * share * (len(everything) - 40) / 20] * 20
+        counted = [1] * len(there) + [weight * share] * 40 + [weight * share * (len(everything) - 40) / 20] * 20
         allowed = _per_photo(batch, (~batch.is_photo).float(), photos)
         for k, photo in enumerate(there if truth else []):
             region = batch.boxes[batch.scene_of == photo]
@@ -180,7 +182,7 @@ def fit_words(model: Grounded, corpus: Corpus) -> None:
                 boxes.pairwise_ious(region, truth[photo]).amax(1)[1:].clamp(min=0.003, max=0.3) / 0.3
             )
         labels = torch.tensor([1.0] * len(there) + [0.0] * 60)
-        examples.append((_per_photo(batch, columns, photos).half(), allowed, labels, torch.tensor(weights)))
+        examples.append((_per_photo(batch, columns, photos).half(), allowed, labels, torch.tensor(counted)))
     columns, allowed, labels, weights = map(torch.cat, zip(*examples, strict=True))
 
     def loss(chosen: Tensor) -> Tensor:
@@ -210,6 +212,7 @@ def fit_modifiers(model: Grounded, corpus: Corpus) -> None:
         pool = corpus.boxes[noun] if is_kind else Counter({k: n for k, n in corpus.mentions[noun].items() if n >= 2})
         others = [photo for photo in pool if photo not in corpus.mentions[word.split()[0]] and photo not in photos]
         there = draw.sample(sorted(photos), min(len(photos), 120 if is_kind else 12))
+        odds = len(others) / len(photos)
         others = draw.sample(others, min(len(others), 2 * len(there)))
         if not others or (len(photos) == 1 and draw.random() < 0.6):
             continue
@@ -218,13 +221,23 @@ def fit_modifiers(model: Grounded, corpus: Corpus) -> None:
         likely = named - batch.best(named.masked_fill(batch.is_photo, NEVER))
         labels = torch.tensor([1.0] * len(there) + [0.0] * len(others))
         columns = _per_photo(batch, cues.modifier_cues(model.space, batch, word, noun, is_kind), every)
-        examples.append((columns.half(), _per_photo(batch, likely.clamp(max=0), every, NEVER), labels))
-    columns, likely, labels = map(torch.cat, zip(*examples, strict=True))
+        # The sample stands for all the other photos, of which many would fit the word though no caption says so.
+        against = min(max(UNMENTIONED * odds, 1.2), MOST_AGAINST if is_kind else 2.5) * len(there) / len(others)
+        weights = labels + (1 - labels) * against * (0.5 if lexicon.is_colour(word) else 1)
+        examples.append((columns.half(), _per_photo(batch, likely.clamp(max=0), every, NEVER), labels, weights))
+        if lexicon.is_colour(word) and not is_kind:  # nor is a "red bus" green
+            wrong = draw.choice(cues.rivals(word))
+            if rows := [k for k, photo in enumerate(there) if photo not in corpus.mentions[wrong]]:
+                columns = _per_photo(batch, cues.modifier_cues(model.space, batch, wrong, noun), rows)
+                examples.append(
+                    (columns.half(), examples[-1][1][rows], torch.zeros(len(rows)), torch.full((len(rows),), 1.5))
+                )
+    columns, likely, labels, weights = map(torch.cat, zip(*examples, strict=True))
 
     def loss(chosen: Tensor) -> Tensor:
         log_p, truth = logsigmoid(model.modifiers(columns[chosen].float())[..., 0]), labels[chosen]
         regions = torch.minimum(log_p, likely[chosen])[:, 1:].amax(1)
         both = cross_entropy(log_p[:, 0], truth) + cross_entropy(regions, truth)
-        return (both * (0.6 + 0.4 * truth)).mean()
+        return (both * weights[chosen]).mean()
 
     minimise("Modifiers", loss, len(columns), model.modifiers.parameters(), steps=1200, decay=0.2)

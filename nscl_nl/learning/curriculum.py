@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -34,7 +35,7 @@ STAGES = (
 )
 
 
-def _groups(model: Model) -> dict[str, list[Tensor]]:
+def _groups(model: Model) -> dict[str, list[torch.nn.Parameter]]:
     paper = model.paper
     own = [*paper.operators.parameters(), *paper.belonging.parameters(), paper.presence, paper.vocabulary.vectors]
     return {
@@ -46,7 +47,7 @@ def _groups(model: Model) -> dict[str, list[Tensor]]:
 
 
 def _scores(model: Model, cache: SceneCache, lesson: Lesson) -> Tensor:
-    run = executions(model.for_questions, Batch([cache[lesson.photo]], cache.labels), lesson.candidates)
+    run = executions(model.for_question(lesson.readings), Batch([cache[lesson.photo]], cache.labels), lesson.candidates)
     return model.answerer.by_programs(run, lesson.readings, lesson.candidates)
 
 
@@ -71,11 +72,8 @@ def train_epoch(model: Model, cache: SceneCache, lessons: Sequence[Lesson], stag
     ]
     # The few numbers that set levels and rank parses have far to go, and cannot overfit.
     few, many = ([weights for weights in trained if (weights.numel() < 200) == small] for small in (True, False))
-    optimiser = torch.optim.AdamW(
-        [{"params": few, "lr": 5 * RATE, "weight_decay": 0}, {"params": many}],
-        RATE,
-        weight_decay=DECAY * ("objects" in stage.trains),
-    )
+    groups: list[dict[str, Any]] = [{"params": few, "lr": 5 * RATE, "weight_decay": 0}, {"params": many}]
+    optimiser = torch.optim.AdamW(groups, RATE, weight_decay=DECAY * ("objects" in stage.trains))
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.05, len(chosen) // STEP + 1)
     total, count = 0.0, 0
     with torch.enable_grad():

@@ -9,6 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
 from nscl_nl.answering.answerer import executions, kind_of
+from nscl_nl.answering.answers import UNSURE, reader_cues
 from nscl_nl.answering.prior import QUESTION_WORDS, Prior
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.model import Model
@@ -17,6 +18,7 @@ from nscl_nl.learning.lessons import Lesson
 from nscl_nl.learning.scenes import SceneCache
 
 MOST_FOR_MIXING = 3000
+MOST_FOR_READER = 300
 ABSENT = -1e4
 
 
@@ -42,14 +44,38 @@ def _padded(rows: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
     return pad_sequence(list(rows), True), pad_sequence([torch.zeros(len(row)) for row in rows], True, ABSENT)
 
 
+def _cues(model: Model, cache: SceneCache, lesson: Lesson) -> tuple[Tensor, int]:
+    readings = model.answerer.ranked(lesson.readings)
+    run = executions(model.for_question(readings), Batch([cache[lesson.photo]], cache.labels), lesson.candidates)
+    cues = model.answerer.cues(run, lesson.text, readings, lesson.candidates)
+    return cues, kind_of(readings[0].program if readings else None)
+
+
+def fit_reader(model: Model, cache: SceneCache, held_out: Sequence[Lesson]) -> None:
+    """How far to trust the reader against our own scores, on the questions that would go to it."""
+    rows, answers = [], []
+    for lesson in tqdm(held_out[:MOST_FOR_READER], "Reader", mininterval=1, leave=False):
+        scores = model.answerer.mixed(*_cues(model, cache, lesson)).log_softmax(0)
+        if scores.max().exp() < UNSURE:
+            best, both = reader_cues(scores, lesson.photo, lesson.text, lesson.candidates)
+            if lesson.answer in best:
+                rows.append(both)
+                answers.append(best.tolist().index(lesson.answer))
+    if rows:
+        (cues, padding), right, weights = _padded(rows), torch.tensor(answers), model.answerer.with_reader
+
+        def loss(chosen: Tensor) -> Tensor:
+            return cross_entropy(cues[chosen] @ weights + padding[chosen], right[chosen])
+
+        minimise("Reader's weight", loss, len(rows), [weights], 300, rate=0.03, decay=0)
+
+
 def fit_mixing(model: Model, cache: SceneCache, held_out: Sequence[Lesson]) -> float:
     """On questions that nothing else was trained on, so that the confidence is calibrated. Returns the accuracy."""
-    answerer, rows, kinds, lessons = model.answerer, [], [], held_out[:MOST_FOR_MIXING]
-    for lesson in tqdm(lessons, "Mixing", mininterval=1, leave=False):
-        readings = answerer.ranked(lesson.readings) if lesson.readings else []
-        run = executions(model.for_questions, Batch([cache[lesson.photo]], cache.labels), lesson.candidates)
-        rows.append(answerer.cues(run, lesson.text, readings, lesson.candidates))
-        kinds.append(kind_of(readings[0].program if readings else None))
+    answerer, lessons = model.answerer, held_out[:MOST_FOR_MIXING]
+    rows, kinds = zip(
+        *(_cues(model, cache, one) for one in tqdm(lessons, "Mixing", mininterval=1, leave=False)), strict=True
+    )
     (cues, padding), kind, answers = _padded(rows), torch.tensor(kinds), torch.tensor([one.answer for one in lessons])
     start = torch.zeros_like(answerer.mixing).index_fill(1, torch.tensor([0, 2]), 0.7)
     answerer.mixing.copy_(start)

@@ -50,7 +50,7 @@ def _class_of(batch: Batch, region: int) -> str | None:
     return batch.labels[int(batch.class_ids[region, 0])] if batch.class_scores[region, 0] > 0.7 else None
 
 
-def _subjects(batch: Batch, examples: int, word: str) -> tuple[str | None, list[int]]:
+def _subjects(batch: Batch, examples: int, entry: lexicon.Entry) -> tuple[str | None, list[int]]:
     """The class that the examples are photos of, and its largest object in each.
 
     People stand about in all kinds of photo, so they are the subject only when the word is a word for people.
@@ -60,7 +60,6 @@ def _subjects(batch: Batch, examples: int, word: str) -> tuple[str | None, list[
     for region in areas.argsort().tolist():
         if (label := _class_of(batch, region)) and areas[region] > SUBJECT_AREA and batch.scene_of[region] < examples:
             largest.setdefault(label, {})[int(batch.scene_of[region])] = region
-    entry = lexicon.noun_entry(word)
     shared = [label for label, found in largest.items() if len(found) >= SUBJECT_SHARE * examples]
     fitting = [label for label in shared if label in entry.classes or (label != "person" and entry.kind != "place")]
     label = max(fitting, key=lambda name: float(areas[list(largest[name].values())].sum()), default=None)
@@ -81,7 +80,10 @@ def learn_word(model: Model, word: str, batch: Batch, examples: int, boxes: Sequ
         model.space,
         [int(batch.first[k]) + region_at(batch.scenes[k], box) for k, box in enumerate(boxes) if box],
     )
-    kind_of, found = _subjects(batch, examples, word)
+    # Whether the word has its English meaning here: "beach" for beaches, but not "Spot" for a dog.
+    text = text_vectors(prompt(word))
+    means_it = bool(space.standard(batch.photo_vectors[:examples] @ text, text, torch.ones(examples)).mean() > 1.5)
+    kind_of, found = _subjects(batch, examples, lexicon.noun_entry(word) if means_it else lexicon.Entry())
     if chosen:
         ((kind_of, votes),) = Counter(_class_of(batch, region) for region in chosen).most_common(1)
         kind_of = kind_of if votes >= SUBJECT_SHARE * len(chosen) else None
@@ -96,9 +98,6 @@ def learn_word(model: Model, word: str, batch: Batch, examples: int, boxes: Sequ
     against = [batch.vectors(unlike.nonzero()[:, 0]), batch.photo_vectors[examples:]]
     means = [(space.means[k] + against[k].mean(0)) / 2 if len(against[k]) else space.means[k] for k in (0, 1)]
     shares = (0.75, 0.25) if chosen else (0.5, 0.5) if kind_of else (0.25, 0.75)
-
-    text = text_vectors(prompt(word))
-    means_it = space.standard(looks[1] @ text, text, torch.ones(len(regions))).mean() > 1.5
 
     def directions(kept: Tensor) -> list[Tensor]:
         own = [_whitened(space, k, looks[k][kept].mean(0) - means[k]) for k in (0, 1)]

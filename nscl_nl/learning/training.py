@@ -42,6 +42,7 @@ class Plan:
     prior_text: Path | None = None
     epochs: int | None = None
     seed: int = 0
+    reader: bool = False  # also calibrate the weight of the reader model, which loads it
 
 
 @dataclass(frozen=True)
@@ -156,6 +157,8 @@ def train_concepts(questions: Sequence[Question], plan: Plan, base: ConceptFile,
     mixing.fit_prior(model.answerer.prior, pairs)
     mixing.fit_baseline(model, cache, lessons)
     curve.append(Point("with prior", 1, curve[-1].loss, round(mixing.fit_mixing(model, cache, held_out), 2)))
+    if plan.reader:
+        mixing.fit_reader(model, cache, held_out)
     save_concepts(out, header, model.state_dict())
     checkpoint.unlink()
     return curve

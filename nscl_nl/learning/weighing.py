@@ -21,7 +21,7 @@ from nscl_nl.parsers.readings import read_search
 Search = tuple[str, set[int], set[int], float]  # its words, right photos, unjudged photos, the weight of a wrong one
 
 LIST = 128
-CAPTION = 0.05  # the weight of another photo for a caption, which may well fit it too
+CAPTION = 0.03  # the weight of another photo for a caption, which may well fit it too
 
 
 def _searches(corpus: Corpus) -> Iterator[Search]:
@@ -102,11 +102,7 @@ def fit_weighing(model: Grounded, lists: list[Tensor], pairs: list[Tensor]) -> N
         rivals = logits.masked_fill(right > 0, -50).logsumexp(1, keepdim=True)
         order = -(logsigmoid(logits - rivals) * right).sum(1) / right.sum(1).clamp(min=1)
         weight = (right + (1 - right) * weights[chosen, None]) / right.sum(1, keepdim=True).clamp(min=1).sqrt()
-        alone = model.alone[0] * gist.detach() + model.alone[1]
         level = binary_cross_entropy_with_logits(logits, right, weight, reduction="sum")
-        level += binary_cross_entropy_with_logits(
-            alone, right, weight * (weights[chosen, None] == CAPTION), reduction="sum"
-        )
         sides = model.weigh(model.gist_logits(pairs[0]), pairs[1], pairs[2])
         return (
             (order * (0.3 + (weights[chosen] == CAPTION))).mean()
@@ -114,4 +110,4 @@ def fit_weighing(model: Grounded, lists: list[Tensor], pairs: list[Tensor]) -> N
             - 0.5 * logsigmoid(sides[:, 0] - sides[:, 1]).mean()
         )
 
-    minimise("Weighing", loss, len(gists), [model.weighing, model.gist, model.alone], steps=1000, rate=0.05, decay=0)
+    minimise("Weighing", loss, len(gists), [model.weighing, model.gist], steps=1000, rate=0.05, decay=0)

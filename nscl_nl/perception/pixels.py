@@ -6,13 +6,14 @@ from PIL import Image
 ENCODER_SIDE = 224
 DETECTOR_PIXELS = 576 * 768  # an area, not a short side, so that a panorama costs what any photo costs
 DETECTOR_STRIDE = 32
+HALF = np.full(3, 0.5, np.float32)
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 def encoder_pixels(image: Image.Image) -> np.ndarray:
     """[1, 3, 224, 224] in -1..1. SigLIP was trained on squashed photos, not cropped ones."""
-    return _tensor(image, (ENCODER_SIDE, ENCODER_SIDE), np.float32([0.5] * 3), np.float32([0.5] * 3))
+    return _tensor(image, (ENCODER_SIDE, ENCODER_SIDE), HALF, HALF)
 
 
 def detector_pixels(image: Image.Image) -> np.ndarray:

@@ -34,5 +34,5 @@ def segments(patches: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
     members = labels == np.unique(labels)[:, None]
     # The box leaves out a tenth of the patches on each side, since a few stray ones join most segments.
     spans = [np.quantile(places[member], [0.1, 0.9], axis=0, method="nearest").ravel() for member in members]
-    boxes = np.stack(spans) + np.float32([-0.5, -0.5, 0.5, 0.5]) / side
+    boxes = np.stack(spans) + np.array([-0.5, -0.5, 0.5, 0.5], np.float32) / side
     return boxes.clip(0, 1), (members / members.sum(1, keepdims=True)).astype(np.float32)

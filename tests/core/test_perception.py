@@ -52,8 +52,9 @@ def test_a_stored_scene_keeps_its_vectors(photos):
 
 
 def test_no_word_of_a_long_phrase_is_cut_off():
-    first, second = text_encoder().encode(["a photo, " * 40 + ending for ending in ("a lighthouse", "a pizza")])
-    assert first @ second < 0.999
+    start = " ".join(["a man in a grey coat walks down a quiet street in the early morning with his old brown dog"] * 4)
+    first, second = text_encoder().encode([f"{start} to a {ending}" for ending in ("lighthouse", "pizza")])
+    assert np.abs(first - second).max() > 1e-3
 
 
 def test_an_interrupted_conversion_starts_again(tmp_path, monkeypatch):

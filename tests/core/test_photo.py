@@ -160,7 +160,8 @@ def test_200_megapixels_decode_in_little_memory(tmp_path):
     Image.new("L", (16320, 12240), 90).save(tmp_path / "a.jpg")
     script = (
         "import sys, pathlib; from nscl_nl.perception.photo import open_photo;"
-        "print(open_photo(pathlib.Path(sys.argv[1])).size[0], open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+        "print(open_photo(pathlib.Path(sys.argv[1])).size[0],"
+        " open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
     width, kilobytes = map(int, subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.jpg"]).split())
     assert width == 16320

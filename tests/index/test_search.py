@@ -18,7 +18,7 @@ def names(results):
     [
         ("a cat", {"chelsea"}),
         ("animals", {"chelsea"}),
-        ("a rocket", {"rocket"}),
+        ("a tripod", {"camera"}),
         ("a woman", {"astronaut"}),
         ("a cup and a spoon", {"coffee"}),
         ("a spoon to the right of a cup", {"coffee"}),

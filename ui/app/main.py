@@ -3,12 +3,14 @@
 import logging
 
 import streamlit as st
+from PIL import Image
 
 from nscl_nl.index import UserError
 from nscl_nl.ui.app import ask_page, library_page, search_page
 from nscl_nl.ui.app.widgets import STYLE, say
 
-st.set_page_config("nscl", ":material/image_search:", layout="wide")
+# An image of our own, since the browser would fetch a named icon from Google.
+st.set_page_config("nscl", Image.new("RGB", (32, 32), "#2563a8"), layout="wide")
 st.html(STYLE)
 st.session_state.pages = {
     "search": st.Page(search_page.show, title="Search", icon=":material/search:", url_path="search", default=True),

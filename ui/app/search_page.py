@@ -178,3 +178,6 @@ def show() -> None:
     with st.container(horizontal=True):
         for example in _examples((indexing().runs, indexing().done.bit_length())):
             st.button(plain(example), on_click=_set_query, args=(example,))
+    with st.container(key="grid-some"):
+        for hit in library().search("photos", top=NEAR_MISSES, scope=scope, explain=False).hits:
+            st.image(thumbnail(hit.path), width="stretch", output_format="JPEG")

@@ -29,7 +29,9 @@ STYLE = """<style>
 .step { display: grid; grid-template-columns: 1fr auto; gap: .2rem .8rem; margin-bottom: .7rem; font-size: .92rem }
 .step b { font-variant-numeric: tabular-nums }
 .step i { grid-column: 1 / -1; height: 4px; border-radius: 2px; background: #2563a8; min-width: 2px }
-[class*=st-key-grid] { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(13rem, 44%), 1fr)); gap: 1rem }
+[class*=st-key-grid] {
+  display: grid; grid-template-columns: repeat(auto-fill, minmax(min(13rem, 44%), 1fr)); gap: 1rem
+}
 [class*=st-key-grid] > div { min-width: 0 }
 [class*=st-key-grid] img { border-radius: .5rem }
 [class*=st-key-grid] [data-testid=stElementToolbar] { display: none }

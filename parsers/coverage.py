@@ -1,0 +1,36 @@
+"""Which of a text's words a program leaves out."""
+
+import re
+
+from nscl_nl.parsers import lexicon
+from nscl_nl.parsers import program as p
+from nscl_nl.parsers.tables import word_list
+from nscl_nl.parsers.words import Word
+
+STRUCTURAL = ("empty", "deserted", "left", "right")  # these become operations, and so appear in no string
+JOINING = ("with", "of", "in", "between")  # likewise, or they only join a noun to "photos"
+
+
+def _lemmas(text: str) -> set[str]:
+    return {lexicon.singular(word) for word in re.findall(r"[^\s,.;:!?\"]+", text)}
+
+
+def unused_words(words: list[Word], program: p.Node) -> tuple[str, ...]:
+    """The content words, numbers and negations that the program does not account for."""
+    nodes = list(program.walk())
+    texts = [argument for node in nodes for argument in node.arguments if isinstance(argument, str)]
+    used = _lemmas(" ".join([*texts, *STRUCTURAL, *word_list("photo"), *word_list("anything")]))
+    denies = any(isinstance(node, p.Not | p.Exclude) for node in nodes)
+    counts = any(isinstance(node, p.Tally | p.Not | p.Count) for node in nodes)
+
+    def is_used(at: int, word: Word) -> bool:
+        if word.role in ("noun", "verb", "adjective", "adverb", "quote"):
+            is_container = word.text.removesuffix("s") in (*word_list("group"), *word_list("portion"))
+            return _lemmas(lexicon.singular(word.text)) <= used or (is_container and at + 1 < len(words))
+        if word.role in ("negation", "quantity", "only", "alone"):
+            return (denies if word.role == "negation" else counts) or _lemmas(word.text) <= used
+        if word.role == "preposition" and (at == 0 or word.meaning in JOINING or word.text == "by"):
+            return True
+        return not word.meaning or any(word.meaning in text or word.text in text for text in texts)
+
+    return tuple(dict.fromkeys(word.text for at, word in enumerate(words) if not is_used(at, word)))

@@ -1,0 +1,53 @@
+"""Questions about real photos, with the shipped concepts."""
+
+import pytest
+
+from nscl_nl.index import Library
+
+
+@pytest.fixture
+def ask(indexed, photos, monkeypatch):
+    monkeypatch.setattr("nscl_nl.answering.reader.reader", None)
+    return lambda name, *arguments: Library(indexed).ask(photos / name, *arguments, symbolic=True)
+
+
+@pytest.mark.parametrize(
+    ("photo", "question", "expected"),
+    [
+        ("coffee.png", "Is there a spoon?", "yes"),
+        ("coffee.png", "Is there a dog?", "no"),
+        ("coffee.png", "How many cups are there?", "1"),
+        ("coffee.png", "How many people are in the picture?", "0"),
+        ("coffee.png", "Is the spoon to the right of the cup?", "yes"),
+        ("coffee.png", "Is the spoon to the left of the cup?", "no"),
+        ("coffee.png", "What is in the cup?", "coffee"),
+        ("motorcycle_left.png", "What colour is the motorcycle?", "red"),
+        ("chelsea.png", "What animal is this?", "cat"),
+        ("chelsea.png", "Is this a dog or a cat?", "cat"),
+        ("chelsea.png", 'Count(Filter(Scene(), "cat"))', "1"),
+    ],
+)
+def test_answers(ask, photo, question, expected):
+    answer = ask(photo, question)
+    assert (answer.answer, answer.answered_by) == (expected, "program")
+
+
+def test_a_missing_referent_is_not_a_no(ask):
+    answer = ask("coffee.png", "Is the giraffe sleeping?")
+    assert (answer.answer, answer.referent) == ("no giraffe found", "missing")
+
+
+def test_choices_come_back_as_typed_in_any_order(ask):
+    first, second = (
+        ask("coffee.png", "How many cups?", order) for order in (["One", "Two", "red"], ["red", "Two", "One"])
+    )
+    assert first.answer == "One"
+    assert first.scores == second.scores
+
+
+def test_what_is_outside_the_language_goes_to_the_reader(indexed, photos):
+    library, question = Library(indexed), "Why is she wearing that suit?"
+    answer = library.ask(photos / "astronaut.png", question, ["she is an astronaut", "she is baking bread"])
+    assert (answer.answer, answer.answered_by, answer.program) == ("she is an astronaut", "reader", None)
+    assert "astronaut" in library.ask(photos / "astronaut.png", "Whose job needs this suit?").answer.lower()
+    assert library.ask(photos / "astronaut.png", question, symbolic=True).answered_by == "prior"

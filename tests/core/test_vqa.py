@@ -1,0 +1,120 @@
+"""`train` and `eval`, on VQA files written here about the sample photos."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from nscl_nl.concepts.file import ConceptFile
+from nscl_nl.evaluation import runner
+from nscl_nl.evaluation.accuracy import vqa_accuracy
+from nscl_nl.evaluation.vqa_files import narrow_to_vqs, read_vqa
+from nscl_nl.index import Library, UserError
+from nscl_nl.learning import curriculum
+from nscl_nl.learning.glove import read_glove
+from nscl_nl.learning.training import Plan, train_concepts
+
+SHOWN = {
+    "chelsea.png": "cat",
+    "coffee.png": "cup",
+    "motorcycle_left.png": "motorcycle",
+    "astronaut.png": "person",
+    "camera.png": "person",
+}
+NOUNS = sorted(set(SHOWN.values()))
+
+
+@pytest.fixture
+def files(photos, tmp_path):
+    (images := tmp_path / "images").mkdir()
+    questions, notes = [], []
+    for image, (name, shown) in enumerate(SHOWN.items()):
+        shutil.copy(photos / name, images / f"{'COCO_val2014_' * (image % 2)}{image:012d}.jpg")
+        for noun in NOUNS:
+            ids, answer = {"question_id": len(questions), "image_id": image}, "yes" if noun == shown else "no"
+            questions.append(
+                {**ids, "question": f"Is there a {noun}?", "multiple_choices": ["<b>red", "yes", "2", "no"]}
+            )
+            votes = [{"answer": answer}] * 2 + [{"answer": "maybe"}] * 8
+            notes.append({**ids, "multiple_choice_answer": answer, "answer_type": "yes/no", "answers": votes})
+    (tmp_path / "q.json").write_text("\ufeff" + json.dumps({"questions": questions}, indent=1).replace("\n", "\r\n"))
+    (tmp_path / "a.json").write_text(json.dumps({"annotations": notes}))
+    return tmp_path / "q.json", tmp_path / "a.json", images
+
+
+@pytest.mark.parametrize(("agreeing", "expected"), [(0, 0), (1, 0.3), (2, 0.6), (3, 0.9), (4, 1), (10, 1)])
+def test_official_accuracy(agreeing, expected):
+    assert vqa_accuracy("red", ["red"] * agreeing + ["blue"] * (10 - agreeing)) == pytest.approx(expected)
+
+
+def test_answers_are_normalised_only_when_people_differ():
+    assert vqa_accuracy("two", ["2"] * 9 + ["3"]) == 1
+    assert vqa_accuracy("two", ["2"] * 10) == 0
+
+
+def test_eval_writes_results_and_resumes(files, tmp_path, monkeypatch):
+    questions, out = read_vqa(*files), tmp_path / "out" / "results.json"
+    summary = runner.run_evaluation(questions, ConceptFile(), None, out, symbolic=True)
+    assert (summary.accuracy["overall"].percent, summary.vqa_accuracy["yes/no"].percent) == (100, 60)
+    assert json.loads(out.read_text()) == [{"question_id": q.id, "answer": q.answer} for q in questions]
+    assert out.with_suffix(".report.html").read_text().count("<img") == len(questions)
+
+    log = out.with_suffix(".questions.jsonl")
+    log.write_bytes(log.read_bytes()[:-30])  # killed in the middle of the last line
+    asked, line = [], runner._line
+    monkeypatch.setattr(runner, "_line", lambda *arguments: asked.append(arguments) or line(*arguments))
+    unanswered = [replace(q, answer=None, choices=q.choices[::-1]) for q in questions]
+    assert runner.run_evaluation(unanswered, ConceptFile(), None, out, symbolic=True).accuracy == {}
+    assert len(asked) == 1
+    assert [result["answer"] for result in json.loads(out.read_text())] == [q.answer for q in questions]
+
+
+def test_the_vqs_lists_narrow_the_questions(files, tmp_path):
+    (tmp_path / "list.txt").write_text("val/COCO_val2014_000000000001_2.jpg 0\n")
+    (tmp_path / "asked.txt").write_text("is there a cup ?\n")
+    (kept,) = read_vqa(*files, narrow_to_vqs(tmp_path / "asked.txt", tmp_path / "list.txt"))
+    assert (kept.text, kept.answer) == ("Is there a cup?", "yes")
+
+
+def test_bad_files_are_named(files):
+    with pytest.raises(UserError, match=r"a\.json is not a VQA questions file"):
+        read_vqa(files[1], None, files[2])
+    next(files[2].glob("*3.jpg")).unlink()
+    with pytest.raises(UserError, match="has id 3"):
+        read_vqa(*files)
+
+
+def test_glove_text(tmp_path):
+    (tmp_path / "g.txt").write_text("\ufeffcat 1 2\r\n\r\nat name@x 0 0\r\nat 3 4\r\ndog 5\r\n")
+    assert read_glove(tmp_path / "g.txt", {"cat", "at"}) == {"cat": [1, 2], "at": [3, 4]}
+    with pytest.raises(UserError, match="line 5"):
+        read_glove(tmp_path / "g.txt", {"cat", "dog"})
+
+
+def test_training_learns_resumes_and_serves_search(files, tmp_path, monkeypatch):
+    (tmp_path / "glove.txt").write_text("".join(f"{n} {' '.join(str(int(n == m)) for m in NOUNS)}\n" for n in NOUNS))
+    questions, plan = read_vqa(*files) * 4, Plan("glove", glove=str(tmp_path / "glove.txt"), epochs=3)
+    curve = train_concepts(questions, plan, ConceptFile(), tmp_path / "whole")
+    assert curve[-1].loss < curve[0].loss / 2
+
+    trained, epoch = [], curriculum.train_epoch
+
+    def interrupted_once(*arguments):
+        trained.append(arguments[-1])
+        if len(trained) == 3:
+            raise KeyboardInterrupt
+        return epoch(*arguments)
+
+    monkeypatch.setattr(curriculum, "train_epoch", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        train_concepts(questions, plan, ConceptFile(), tmp_path / "resumed")
+    assert train_concepts(questions, plan, ConceptFile(), tmp_path / "resumed") == curve
+    assert trained[:4] == ["objects 1", "objects 2", "objects 3", "objects 3"]
+    torch.testing.assert_close(load_file(tmp_path / "resumed"), load_file(tmp_path / "whole"))
+
+    library = Library(tmp_path / "library", concepts=tmp_path / "whole")
+    library.index(files[2])
+    assert library.search("a person", top=1).hits[0].path.stem[-1] in "34"
