@@ -39,10 +39,8 @@ def main(source: Path, kills: int) -> None:
         for photo in sorted(source.iterdir())[:PHOTOS]:
             shutil.copy(photo, photos)
         Library(clean).index(photos)
-        expected, command = (
-            answers(clean),
-            [Path(sys.executable).with_name("nscl"), "index", photos, "--library", rough],
-        )
+        expected = answers(clean)
+        command: list[str | Path] = [Path(sys.executable).with_name("nscl"), "index", photos, "--library", rough]
         while killed < kills or rough.exists():
             with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as run:
                 assert run.stderr

@@ -75,7 +75,8 @@ def train_detector(folder: Path, steps: int = STEPS) -> str:
         with EventStorage():
             for _ in trange(steps, desc="Detector", mininterval=1):
                 optimiser.zero_grad()
-                sum(model([_example(folder / "scene.png", draw) for _ in range(BATCH)]).values()).backward()
+                losses = model([_example(folder / "scene.png", draw) for _ in range(BATCH)])
+                torch.stack(list(losses.values())).sum().backward()
                 optimiser.step()
                 schedule.step()
         torch.save({"model": model.state_dict()}, folder / "model.pth")

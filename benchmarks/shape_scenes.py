@@ -1,9 +1,9 @@
 """Generated scenes of coloured shapes, and questions about them with their true answers."""
 
-import math
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
 
 from PIL import Image, ImageDraw
@@ -89,7 +89,7 @@ def _question(things: list[Thing], draw: random.Random, depth: int, words: Seque
         return f"Is there a {wording}{clause}?", "yes" if found else "no"
     if kind == "count":
         return f"How many {wording}s are{clause or ' there'}?", str(len(found))
-    answer = found and getattr(found[0], kind.replace("color", "colour"))
+    answer = getattr(found[0], kind.replace("color", "colour")) if found else ""
     return (f"What {kind} is the {wording}{clause}?", answer) if len(found) == 1 and answer not in wording else None
 
 
@@ -112,7 +112,7 @@ def make_split(
         kinds = draw.choices(pairs, k=draw.choice(sizes))
         path = folder / f"{number:012d}.png"
         made[path] = draw_scene(path, draw, [draw.choice(always), *kinds[1:]] if always else kinds)
-        for depth in (depths * math.ceil(each / len(depths)))[:each]:  # type: ignore[operator]
+        for depth in islice(cycle(depths), each):
             if asked := next(filter(None, (_question(made[path], draw, depth, words) for _ in range(50))), None):
                 questions.append(Question(len(questions), path, asked[0], CHOICES, asked[1], "other"))
     return made, questions

@@ -2,11 +2,13 @@
 
 import random
 from collections.abc import Iterator
+from itertools import product
 
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid, pad
 
+from nscl_nl.concepts.cues import BASIC_COLOURS
 from nscl_nl.concepts.grounded import Grounded, is_plain, shape_of
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.space import prompt
@@ -46,6 +48,15 @@ def _searches(corpus: Corpus) -> Iterator[Search]:
                 phrases.setdefault(f"{node.concept} {node.objects.concept}", set()).add(caption.photo)
     for phrase in draw.sample(sorted(phrase for phrase in phrases if len(phrases[phrase]) >= 3), 150):
         yield prompt(phrase), phrases[phrase], everything & set(corpus.mentions[phrase.split()[0]]), 0.1
+    yield from _wrong_colours(corpus)
+
+
+def _wrong_colours(corpus: Corpus) -> Iterator[Search]:
+    """A "purple elephant" looks much like any elephant to a whole-photo vector, and must still find nothing."""
+    draw = random.Random(0)
+    for thing, colour in draw.sample(list(product(sorted(corpus.boxes), BASIC_COLOURS)), 250):
+        if not any(corpus.mentions[colour][photo] for photo in corpus.boxes[thing]):
+            yield prompt(f"{colour} {thing}"), set(), set(corpus.mentions[colour]), 0.2
 
 
 def _parts(model: Grounded, corpus: Corpus, node: p.Depicts, photos: list[int]) -> tuple[Tensor, Tensor, Tensor]:

@@ -16,6 +16,7 @@ from nscl_nl.parsers.errors import UserError
 
 log = logging.getLogger(__name__)
 
+MODEL_FILES = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]
 CONVERSION_VERSION = 1  # raise when `conversion` writes different files
 
 
@@ -33,22 +34,46 @@ def write_whole(path: Path, content: bytes) -> None:
         scratch.unlink(missing_ok=True)
 
 
-def pretrained(loader: Any, name: str, **options: Any) -> Any:
-    """`loader.from_pretrained`, from the local cache when the model is there, so that nothing waits on a network."""
+def _entry(model: str, what: str) -> Path:
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    return cache_folder() / f"{model.strip('/').replace('/', '--')}.{what}"
+
+
+def downloaded(model: str) -> Path:
+    """The folder of a hub model. Only a finished download is noted, and a noted one needs no network."""
+    if Path(model).is_dir():
+        return Path(model)
+    note = _entry(model, "downloaded")
+    if note.exists() and Path(note.read_text()).is_dir():
+        return Path(note.read_text())
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import snapshot_download
+
+    log.info("Downloading %s (first use only)", model)
+    try:
+        folder = Path(snapshot_download(model, allow_patterns=MODEL_FILES))
+        if not any(folder.glob("*.safetensors")):
+            snapshot_download(model, allow_patterns="pytorch_model.bin")
+    except Exception as error:  # the hub's client raises many kinds, and its HTTP library others
+        cause = " ".join(str(error).split()[:30])
+        raise UserError(f"Cannot download the model {model}; check its name and your connection ({cause})") from error
+    if any(folder.glob("*.safetensors")) or any(folder.glob("*.bin")):  # offline, the hub returns what it has
+        write_whole(note, os.fsencode(folder))
+    return folder
+
+
+def pretrained(loader: Any, model: str, **options: Any) -> Any:
+    """`loader.from_pretrained`, quietly."""
+    folder = downloaded(model)
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        return loader.from_pretrained(name, local_files_only=True, **options)
-    except (OSError, ValueError):
-        log.info("Downloading %s (first use only)", name)
-    try:
-        return loader.from_pretrained(name, **options)
+        return loader.from_pretrained(folder, **options)
     except (OSError, ValueError) as error:
-        cause = str(error).strip().splitlines()[0]
-        raise UserError(f"Cannot load the model {name}; check its name and your connection. {cause}") from error
+        _entry(model, "downloaded").unlink(missing_ok=True)  # so that the next run fetches what is missing
+        raise UserError(f"Cannot load the model {model}: {str(error).strip().splitlines()[0]}") from error
 
 
 def converted(part: str, model: str) -> Path:
@@ -57,13 +82,13 @@ def converted(part: str, model: str) -> Path:
     The conversion runs in a process of its own, which returns its gigabytes when it ends, and in a scratch folder that
     is renamed only when whole, so an interrupted one starts again by itself.
     """
-    folder = cache_folder() / f"{model.strip('/').replace('/', '--')}.{part}.v{CONVERSION_VERSION}"
+    folder = _entry(model, f"{part}.v{CONVERSION_VERSION}")
     if folder.exists():
         return folder
-    folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
-            log.info("Preparing %s (%s) for this machine; first use only, about a minute", model, part)
+            downloaded(model)
+            log.info("Preparing %s (%s) for this machine; first use only, under a minute", model, part)
             scratch = Path(f"{folder}.partial")
             shutil.rmtree(scratch, ignore_errors=True)
             scratch.mkdir()

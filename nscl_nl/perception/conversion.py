@@ -14,12 +14,11 @@ import numpy as np
 import onnx
 import torch
 import transformers
-from huggingface_hub import hf_hub_download
 from PIL import Image
 from torch import Tensor, nn
 
 from nscl_nl.parsers.errors import UserError
-from nscl_nl.perception.cache import onnx_runtime, pretrained
+from nscl_nl.perception.cache import downloaded, onnx_runtime, pretrained
 from nscl_nl.perception.pixels import detector_pixels
 from nscl_nl.perception.samples import sample_photos
 
@@ -179,7 +178,7 @@ def text(model: str, folder: Path) -> None:
     tower = getattr(tower, "text_model", tower)
     np.save(folder / "tokens.npy", tower.embeddings.token_embedding.weight.half().numpy())
     del tower.embeddings.token_embedding
-    shutil.copy(hf_hub_download(model, "tokenizer.model"), folder / "tokenizer.model")
+    shutil.copy(downloaded(model) / "tokenizer.model", folder / "tokenizer.model")
     export(Text(scale_rows(tower)), torch.zeros(2, 64, tower.config.hidden_size), folder / "text.onnx", (0,))
     del tower
     quantise_linear_layers(folder / "text.onnx", "/layers")

@@ -59,6 +59,7 @@ def test_no_word_of_a_long_phrase_is_cut_off():
 
 def test_an_interrupted_conversion_starts_again(tmp_path, monkeypatch):
     monkeypatch.setenv("NSCL_CACHE", str(tmp_path))
+    (tmp_path / "no-such-model").mkdir()
     with pytest.raises(cache.UserError, match="Cannot prepare"):
         cache.converted("detr", str(tmp_path / "no-such-model"))
     (scratch,) = tmp_path.glob("*.partial")
