@@ -1,6 +1,6 @@
 """How long the app takes to show a new query's first page, thumbnails included, beside the Python API.
 
-    python benchmarks/app_latency.py LIBRARY
+python benchmarks/app_latency.py LIBRARY
 """
 
 import shutil

@@ -20,7 +20,10 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", PAGES[page], re.DOTALL)
 
 
-@pytest.mark.parametrize(("text", "reading"), re.findall(r"\| `(.+?)` \| (.+?) \|", PAGES["queries"].split("## Questions")[0]))
+SEARCHES = re.findall(r"\| `(.+?)` \| (.+?) \|", PAGES["queries"].split("## Questions")[0])
+
+
+@pytest.mark.parametrize(("text", "reading"), SEARCHES)
 def test_searches_read_as_listed(text, reading):
     assert in_words(read_search(text)[0].program) == reading
 
@@ -32,7 +35,9 @@ def test_programs_are_valid():
 
 def test_commands_are_valid():
     lines = "".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", "").splitlines()
-    commands = [words[1:] for line in lines if (words := shlex.split(line, comments=True)) and words[0].endswith("nscl")]
+    commands = [
+        words[1:] for line in lines if (words := shlex.split(line, comments=True)) and words[0].endswith("nscl")
+    ]
     assert commands
     assert all(build_parser().parse_args(words).run for words in commands)
 

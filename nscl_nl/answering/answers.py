@@ -1,5 +1,6 @@
 """One question about one photo, answered with a trace."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ import torch
 from torch import Tensor
 
 from nscl_nl.answering.answerer import Answerer, asks_existence, executions, kind_of, normalised
+from nscl_nl.answering.reader import reader
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.grounded import is_plain
 from nscl_nl.executor import Concepts, Execution
@@ -20,6 +22,7 @@ from nscl_nl.parsers.readings import Reading
 from nscl_nl.parsers.wording import plural, things
 
 MAX_CHOICES = 100
+SHOWN = 5  # answers whose scores are returned, when there are no choices
 FROM_PRIOR = 40  # with no choices, the words that are tried
 SURE_OF_BOXES, SURE = 0.75, 0.99  # for programs on the detector's classes, and for others that ask what is there
 UNSURE = 0.9  # below this the reader is asked too
@@ -60,45 +63,64 @@ def _own_candidates(answerer: Answerer, batch: Batch, question: str, program: p.
     return sorted({*[a for a in likely if a not in ("yes", "no") and not a.isdecimal()][:FROM_PRIOR], *named})
 
 
-def _problems(explanation: Explanation, reading: Reading) -> tuple[str, list[str]]:
-    """A missing or an ambiguous referent, and what else the asker should know."""
-    run, notes = explanation.run, [f"Not used: {', '.join(reading.unused)}"] * bool(reading.unused)
+def _missing(explanation: Explanation, program: p.Program) -> p.Filter | None:
+    """The first thing that the question takes for granted, and the photo lacks."""
+    granted = (part for node in program.walk() if isinstance(node, p.Unique) for part in node.walk())
+    nouns = (node for node in granted if isinstance(node, p.Filter) and node.objects == p.Scene())
+    return next((noun for noun in nouns if explanation.referent_problem(p.Unique(noun)) == "missing"), None)
+
+
+def _caveats(explanation: Explanation, reading: Reading) -> tuple[str, list[str]]:
+    """Whether a referent is missing or ambiguous, and what the asker should be told."""
+    run, referent, notes = explanation.run, "", [f"Not used: {', '.join(reading.unused)}"] * bool(reading.unused)
     for node in reading.program.walk():
-        counted = p.head_noun(node.objects) if isinstance(node, p.Count | p.Tally) else None
-        if counted and not run.concepts.can_count(counted, run.batch.labels):
-            notes.append(f"The program cannot count {plural(counted)}, so the number is a guess.")
-    for node in (node for node in reading.program.walk() if isinstance(node, p.Unique)):
-        for noun in (n for n in node.walk() if isinstance(n, p.Filter) and n.objects == p.Scene()):
-            if explanation.referent_problem(p.Unique(noun)) == "missing":
-                return "missing", [f"no {things(noun)} found", *notes]
-        if p.head_noun(node) and explanation.referent_problem(node) == "ambiguous":
-            return "ambiguous", [f"There are several {things(node, many=True)}; the answer weighs them all.", *notes]
-    return "", notes
+        if isinstance(node, p.Count | p.Tally) and (noun := p.head_noun(node.objects)):
+            if not run.concepts.can_count(noun, run.batch.labels):
+                notes.append(f"The program cannot count {plural(noun)}, so the number is a guess.")
+        elif isinstance(node, p.Unique) and p.head_noun(node) and explanation.referent_problem(node) == "ambiguous":
+            referent = "ambiguous"
+            notes.append(f"There are several {things(node, many=True)}; the answer weighs them all.")
+    if absent := _missing(explanation, reading.program):
+        return "missing", [*notes, f"No {things(absent)} was found."]
+    return referent, notes
+
+
+def _sure_enough(run: Execution, question: str, reading: Reading) -> float:
+    """From how sure a program's own result stands, whatever people usually answer."""
+    if looks_like_program(question):
+        return 0
+    if isinstance(reading.program, p.Truth | p.Count) and is_plain(reading.program, run.batch.labels):
+        return math.inf if reading.unused else SURE_OF_BOXES
+    return SURE if asks_existence(reading.program) else math.inf
 
 
 def _symbolic(
     answerer: Answerer, run: Execution, question: str, readings: Sequence[Reading], candidates: list[str]
-) -> Tensor:
+) -> tuple[Tensor, str]:
+    """Log-probabilities of the candidates, and how they came about."""
+    how = "no program fits, so the usual answers and the look of the photo"
     if readings:
-        # What people usually answer must not overrule a typed program, nor one that plainly sees the answer.
-        own, program = answerer.by_programs(run, readings, candidates), readings[0].program
-        plain = (
-            isinstance(program, p.Truth | p.Count) and is_plain(program, run.batch.labels) and not readings[0].unused
-        )
-        if looks_like_program(question) or own.max().exp() >= (
-            SURE_OF_BOXES if plain else SURE if asks_existence(program) else 2
-        ):
-            return own.log_softmax(0)
+        own, how = answerer.by_programs(run, readings, candidates), "the program's result with the usual answers"
+        if own.max().exp() >= _sure_enough(run, question, readings[0]):
+            return own.log_softmax(0), "the program's result"
     kind = kind_of(readings[0].program if readings else None)
-    return answerer.mixed(answerer.cues(run, question, readings, candidates), kind).log_softmax(0)
+    return answerer.mixed(answerer.cues(run, question, readings, candidates), kind).log_softmax(0), how
 
 
 def reader_cues(scores: Tensor, photo: Path, question: str, candidates: Sequence[str]) -> tuple[Tensor, Tensor]:
     """Our likeliest candidates, and for each [our log-probability, the reader's]."""
-    from nscl_nl.answering.reader import reader
-
     best = scores.argsort(descending=True, stable=True)[:READER_CHOICES]
     return best, torch.stack([scores[best], reader().score(photo, question, [candidates[k] for k in best])], 1)
+
+
+def _with_reader(
+    answerer: Answerer, scores: Tensor, photo: Path, question: str, candidates: Sequence[str]
+) -> tuple[Tensor, Step]:
+    best, both = reader_cues(scores, photo, question, candidates)
+    chance, chosen = both[:, 1].max(0)
+    joint = (both @ answerer.with_reader).log_softmax(0) + scores[best].logsumexp(0)
+    step = Step("Reader", "the reader model's choice", float(chance.exp()), candidates[best[chosen]])
+    return scores.index_put((best,), joint), step
 
 
 @torch.no_grad()
@@ -118,49 +140,27 @@ def answer(
     typed = {normalised(choice): choice for choice in sorted(choices)}  # sorted, so that their order cannot matter
     candidates = sorted(typed) or _own_candidates(answerer, batch, question, program)
     run = executions(concepts, batch, candidates)
-    scores, explanation = _symbolic(answerer, run, question, readings, candidates), Explanation(run)
-    trace, by = list(explanation.steps(program) if program else ()), "program" if program else "prior"
-    referent, notes = _problems(explanation, readings[0]) if readings else ("", [])
-    if referent == "missing" and not choices:
-        sure = 1 - min(
-            float(run(n).max().exp())
-            for n in readings[0].program.walk()
-            if isinstance(n, p.Filter) and n.objects == p.Scene()
-        )
-        return Answer(question, program, notes[0], sure, by, tuple(trace), {}, referent, tuple(notes[1:]))
-    text = (
-        "the program's result, weighed with the usual answers"
-        if program
-        else "no program fits, so the usual answers and the look of the photo"
-    )
-    trace.append(Step("Answer", text, float(scores.max().exp()), candidates[int(scores.argmax())]))
-    if photo and not looks_like_program(question) and (program is None or scores.max().exp() < UNSURE):
-        from nscl_nl.answering.reader import reader
+    explanation, (scores, how) = Explanation(run), _symbolic(answerer, run, question, readings, candidates)
+    trace, by = (list(explanation.steps(program)), "program") if program else ([], "prior")
+    referent, notes = _caveats(explanation, readings[0]) if readings else ("", [])
+    if program and not choices and (absent := _missing(explanation, program)):
+        sure = 1 - float(run(absent).max().exp())
+        return Answer(question, program, f"no {things(absent)} found", sure, by, tuple(trace), {}, referent)
+    trace.append(Step("Answer", how, float(scores.max().exp()), candidates[int(scores.argmax())]))
 
-        by = "reader"
-        if not choices and not isinstance(program, p.Truth | p.Count | p.Choose):
-            written, chance = reader().write(photo, question)
-            if written and program is None:
-                trace.append(Step("Reader", "the reader model's own answer", chance, written))
-                return Answer(question, None, written, chance, by, tuple(trace), {written: chance})
-            if written and normalised(written) not in candidates:  # it joins as level with our best
-                candidates, scores = (
-                    [*candidates, normalised(written)],
-                    torch.cat([scores, scores.max()[None]]).log_softmax(0),
-                )
-        best, both = reader_cues(scores, photo, question, candidates)
-        trace.append(
-            Step(
-                "Reader",
-                "the reader model's choice",
-                float(both[:, 1].max().exp()),
-                candidates[best[both[:, 1].argmax()]],
-            )
-        )
-        scores = scores.index_put((best,), (both @ answerer.with_reader).log_softmax(0) + scores[best].logsumexp(0))
-    order = scores.argsort(descending=True, stable=True).tolist()
-    chances = {
-        typed.get(candidates[k], candidates[k]): float(scores[k].exp()) for k in (order if choices else order[:5])
-    }
+    if photo and not looks_like_program(question) and (program is None or scores.max().exp() < UNSURE):
+        is_open = not choices and not isinstance(program, p.Truth | p.Count | p.Choose)
+        written, chance = reader().write(photo, question) if is_open else ("", 0.0)
+        if written and program is None:
+            step = Step("Reader", "the reader model's own answer", chance, written)
+            return Answer(question, None, written, chance, "reader", (step,), {written: chance})
+        if written and normalised(written) not in candidates:  # it joins as level with our best
+            candidates.append(normalised(written))
+            scores = torch.cat([scores, scores.max()[None]]).log_softmax(0)
+        (scores, step), by = _with_reader(answerer, scores, photo, question, candidates), "reader"
+        trace.append(step)
+
+    order = scores.argsort(descending=True, stable=True)[: len(choices) or SHOWN].tolist()
+    chances = {typed.get(candidates[k], candidates[k]): float(scores[k].exp()) for k in order}
     chosen, confidence = next(iter(chances.items()))
     return Answer(question, program, chosen, confidence, by, tuple(trace), chances, referent, tuple(notes))

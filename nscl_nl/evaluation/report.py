@@ -18,7 +18,7 @@ pre{overflow-x:auto}.right{color:#16794c}.wrong{color:#b42318}"""
 def _article(question: Question, line: dict[str, Any]) -> str:
     objects = {tuple(found["box"]): Found(**found) for step in line["trace"] for found in step["objects"]}
     picture = base64.b64encode(jpeg(drawn(question.photo, 380, list(objects.values())))).decode()
-    verdict = "" if question.answer is None else "right" if question.answer == line["answer"] else "wrong"
+    verdict = "" if question.answer is None else "right" if question.is_answered_by(line["answer"]) else "wrong"
     steps = "".join(
         f"<li>{escape(step['text'])}: <b>{escape(step['result'])}</b>"
         + ("" if step["probability"] is None else f" ({step['probability']:.2f})")

@@ -99,7 +99,7 @@ def _summary(questions: Sequence[Question], lines: dict[int, dict[str, Any]]) ->
 
     def official(question: Question) -> float:
         given = lines[question.id]["answer"]
-        return vqa_accuracy(given, question.votes) if len(question.votes) == VOTERS else given == question.answer
+        return vqa_accuracy(given, question.votes) if len(question.votes) == VOTERS else question.is_answered_by(given)
 
     judged = [question for question in questions if question.answer is not None]
     return Summary(
@@ -107,11 +107,11 @@ def _summary(questions: Sequence[Question], lines: dict[int, dict[str, Any]]) ->
         round(sum(line["seconds"] for line in lines.values()) / len(lines), 4),
         Share.of([line["fully_parsed"] for line in lines.values()]),
         Share.of([line["answered_by"] == "reader" for line in lines.values()]),
-        shares(lambda q: lines[q.id]["answer"] == q.answer, lambda q: ("overall", q.answer_type)),
+        shares(lambda q: q.is_answered_by(lines[q.id]["answer"]), lambda q: ("overall", q.answer_type)),
         shares(official, lambda q: ("overall", q.answer_type) * (len(q.votes) == VOTERS)),
         shares(official, lambda q: (q.question_type,)),
         {
-            name: Share.of([lines[q.id]["baselines"][name] == q.answer for q in judged])
+            name: Share.of([q.is_answered_by(lines[q.id]["baselines"][name]) for q in judged])
             for name in lines[questions[0].id]["baselines"]
             if judged
         },

@@ -60,6 +60,10 @@ class Question:
     question_type: str | None = None
     votes: tuple[str, ...] = ()
 
+    def is_answered_by(self, given: str) -> bool:
+        """Exact match, but for letter case and spacing."""
+        return self.answer is not None and given.lower().split() == self.answer.lower().split()
+
 
 def _read(path: Path, shape: type[File]) -> File:
     with open_text(path) as file:

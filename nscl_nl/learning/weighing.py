@@ -56,7 +56,7 @@ def _wrong_colours(corpus: Corpus) -> Iterator[Search]:
     draw = random.Random(0)
     for thing, colour in draw.sample(list(product(sorted(corpus.boxes), BASIC_COLOURS)), 250):
         if not any(corpus.mentions[colour][photo] for photo in corpus.boxes[thing]):
-            yield prompt(f"{colour} {thing}"), set(), set(corpus.mentions[colour]), 0.2
+            yield prompt(f"{colour} {thing}"), set(), set(corpus.mentions[colour]), 0.35
 
 
 def _parts(model: Grounded, corpus: Corpus, node: p.Depicts, photos: list[int]) -> tuple[Tensor, Tensor, Tensor]:

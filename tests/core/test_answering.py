@@ -7,7 +7,7 @@ from nscl_nl.index import Library
 
 @pytest.fixture
 def ask(indexed, photos, monkeypatch):
-    monkeypatch.setattr("nscl_nl.answering.reader.reader", None)
+    monkeypatch.setattr("nscl_nl.answering.answers.reader", None)
     return lambda name, *arguments: Library(indexed).ask(photos / name, *arguments, symbolic=True)
 
 

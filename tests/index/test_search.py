@@ -30,6 +30,8 @@ def names(results):
         ("two cats", set()),
         ("a giraffe", set()),
         ("a cat on a beach", set()),
+        ("black and white photos", {"camera"}),
+        ("a cup on a table", {"coffee"}),
         ("photos without people", {"chelsea", "coffee", "motorcycle_left", "rocket"}),
         ("a man looking through a camera on a tripod in a park", {"camera"}),
         ('Or(Exist(Filter(Scene(), "cat")), Exist(Filter(Scene(), "cup")))', {"chelsea", "coffee"}),
