@@ -57,7 +57,10 @@ def _sets(statement: str, gap: str = "") -> Iterator[tuple[p.Objects, str]]:
             ]:
                 full = p.Union(full, compiler.objects(other))  # "how many cats and dogs"
             yield full, f"attachment {rank}"
-            if not rank and bare not in (full, p.Scene()):
+            # "The man's jacket" may do better as "the jacket", but not where boxes can judge the relation.
+            judged = all(lexicon.noun_entry(thing.noun).link for thing in graph.things.values())
+            strict = compiler.is_strict(graph.subject_of(focus)) and graph.edges
+            if not (rank or judged or strict or bare in (full, p.Scene())):
                 yield bare, "noun alone"
 
 

@@ -107,6 +107,11 @@ def test_reasons_and_written_text_lie_outside_the_language(text):
     assert read_question(text) == []
 
 
+@pytest.mark.parametrize("text", ["How many cups are on the table?", "What colour is the hat left of the lamp?"])
+def test_no_reading_drops_a_relation_that_boxes_can_judge(text):
+    assert [reading.unused for reading in read_question(text)] == [()]
+
+
 def test_a_doubtful_attachment_gives_ranked_readings():
     readings = read_search("a man holding a cup next to a laptop")
     assert {r.triples[1] for r in readings} == {("man", "next to", "laptop"), ("cup", "next to", "laptop")}
