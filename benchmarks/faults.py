@@ -2,7 +2,7 @@
 
     python benchmarks/faults.py PHOTOS [KILLS]
 
-Each kill comes after the run has begun to read photos, since the seconds of loading before that write nothing.
+Four kills in five come soon after the run has stored a new photo, and the rest while it starts up or builds its index.
 When a library is complete it is compared, and the next one starts empty.
 """
 
@@ -19,6 +19,11 @@ from nscl_nl.index import Library
 
 PHOTOS = 60
 SEARCHES = ("a person", "no people", "exactly two people", "a chair left of a person", "a man on a beach")
+
+
+def photos_in(path: Path) -> int:
+    with Library(path) as library:
+        return library.status().photos
 
 
 def answers(path: Path) -> list[dict[str, float]]:
@@ -46,7 +51,10 @@ def main(source: Path, kills: int) -> None:
                 assert run.stderr
                 run.stderr.read(1)  # the progress bar has appeared
                 if killed < kills:
-                    time.sleep(draw.uniform(0, 2.5))
+                    wait_for = photos_in(rough) + (draw.random() < 0.8)
+                    while photos_in(rough) < wait_for and run.poll() is None and wait_for <= PHOTOS:
+                        time.sleep(0.05)
+                    time.sleep(draw.uniform(0, 0.5 if wait_for <= PHOTOS else 6))
                     run.kill()
                 errors = run.stderr.read()
             if run.returncode == -signal.SIGKILL:

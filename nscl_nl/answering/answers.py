@@ -119,7 +119,7 @@ def _with_reader(
     best, both = reader_cues(scores, photo, question, candidates)
     chance, chosen = both[:, 1].max(0)
     joint = (both @ answerer.with_reader).log_softmax(0) + scores[best].logsumexp(0)
-    step = Step("Reader", "the reader model's choice", float(chance.exp()), candidates[best[chosen]])
+    step = Step("Reader", "the reader model's choice", float(chance.exp()), candidates[int(best[chosen])])
     return scores.index_put((best,), joint), step
 
 
