@@ -16,6 +16,7 @@ ifneq ($(CONDA),)
 	"$(CONDA)" env create --yes --quiet --prefix "$(CURDIR)/.venv" --file environment.yml
 	$(BIN)/python -c '$(REQUIREMENTS)' > .venv/requirements.txt
 	$(PIP) --requirement .venv/requirements.txt
+	$(PIP) --no-deps --force-reinstall "$$(grep '^pillow[<>]' .venv/requirements.txt)"  # conda-forge's lacks AVIF
 	$(PIP) --no-deps --editable .
 else
 	$(PYTHON) -m venv .venv

@@ -11,9 +11,11 @@ from torch import Tensor
 from nscl_nl.answering.answerer import Answerer, asks_existence, executions, kind_of, normalised
 from nscl_nl.answering.reader import reader
 from nscl_nl.batch import Batch
+from nscl_nl.concepts.cues import BASIC_COLOURS
 from nscl_nl.concepts.grounded import is_plain
 from nscl_nl.executor import Concepts, Execution
 from nscl_nl.explanation import Explanation, Step
+from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.english import MAX_CHARACTERS
 from nscl_nl.parsers.errors import UserError
@@ -58,6 +60,8 @@ def _own_candidates(answerer: Answerer, batch: Batch, question: str, program: p.
     likely = [known[k] for k in answerer.prior(wording, known).argsort(descending=True)]
     if program is None:
         return likely[:FROM_PRIOR]
+    if getattr(program, "attribute", "") == "colour":
+        return sorted({*BASIC_COLOURS, *(a for a in likely[:FROM_PRIOR] if lexicon.is_colour(a.split()[-1]))})
     detected = [batch.labels[k] for k in batch.class_ids[batch.class_scores[:, 0] > 0.7, 0].tolist()]
     named = detected if getattr(program, "attribute", "") == "name" else []
     return sorted({*[a for a in likely if a not in ("yes", "no") and not a.isdecimal()][:FROM_PRIOR], *named})

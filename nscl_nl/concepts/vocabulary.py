@@ -12,7 +12,7 @@ WIDTH = 64
 
 
 def tokens(text: str) -> list[str]:
-    return re.findall(r"[a-z]+|\d+", text.lower())
+    return re.findall(r"[a-z]+|\d+", text.lower().replace("colour", "color"))  # as VQA spells it
 
 
 class Vocabulary(nn.Module):
