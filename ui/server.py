@@ -19,6 +19,7 @@ SETTINGS = {
     "server.showEmailPrompt": "false",
     "global.developmentMode": "false",
     "runner.magicEnabled": "false",
+    "runner.postScriptGC": "false",  # a full collection after each run is slow once the models are loaded
     "client.toolbarMode": "minimal",
     "client.showErrorDetails": "none",
     "logger.level": "warning",

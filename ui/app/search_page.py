@@ -14,9 +14,9 @@ from nscl_nl.ui.app.state import indexing, library
 from nscl_nl.ui.app.widgets import folder_form, indexing_progress, plain, say, thumbnail
 from nscl_nl.ui.terminal import one_line
 
-PAGE = 20
-FIRST_LOOK = 100  # results asked for at first; only if all of them match are the rest counted
-NEAR_MISSES = 10
+PAGE = 15
+FIRST_LOOK = 60  # results asked for at first; only if all of them match are the rest counted
+NEAR_MISSES = 5
 NEAR_ENOUGH = 0.02
 EVERYWHERE = "All folders"
 
@@ -179,5 +179,5 @@ def show() -> None:
         for example in _examples((indexing().runs, indexing().done.bit_length())):
             st.button(plain(example), on_click=_set_query, args=(example,))
     with st.container(key="grid-some"):
-        for hit in library().search("photos", top=NEAR_MISSES, scope=scope, explain=False).hits:
+        for hit in library().search("photos", top=PAGE, scope=scope, explain=False).hits:
             st.image(thumbnail(hit.path), width="stretch", output_format="JPEG")

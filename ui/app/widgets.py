@@ -10,13 +10,14 @@ from pathlib import Path
 import streamlit as st
 from PIL import Image, ImageOps
 
-from nscl_nl.drawing import drawn, jpeg
+from nscl_nl.drawing import jpeg
 from nscl_nl.explanation import Step
 from nscl_nl.index import UserError
+from nscl_nl.perception.photo import open_photo
 from nscl_nl.ui.app.state import indexing
 from nscl_nl.ui.terminal import one_line
 
-THUMBNAIL = (440, 330)
+THUMBNAIL = (360, 270)
 STYLE = """<style>
 [data-testid=stMainBlockContainer] { padding: 5rem min(4vw, 3rem) 3rem; max-width: 84rem }
 [data-testid=InputInstructions] { display: none }
@@ -58,7 +59,7 @@ def sentences() -> Iterator[None]:
 
 @lru_cache(maxsize=2000)
 def _thumbnail(path: Path, _modified: int) -> bytes:
-    return jpeg(ImageOps.fit(drawn(path, 600), THUMBNAIL))
+    return jpeg(ImageOps.fit(open_photo(path, 300 * 225).image, THUMBNAIL, Image.Resampling.BILINEAR))
 
 
 def thumbnail(path: Path) -> bytes:
