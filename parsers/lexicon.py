@@ -100,7 +100,3 @@ def is_inflected(word: str) -> bool:
 
 def is_participle(word: str) -> bool:
     return is_inflected(word) and entry(word).kind in ("unknown", "idea")
-
-
-def is_known(word: str) -> bool:
-    return entry(singular(word)) != Entry() or verb_base(word) is not None

@@ -30,6 +30,11 @@ def normalised(answer: str) -> str:
     return str(word_list("number").get(answer, answer))
 
 
+def as_typed(choices: Sequence[str]) -> dict[str, str]:
+    """Each choice under its normalised form. Which of two equal ones stays does not depend on their order."""
+    return {normalised(choice): choice for choice in sorted(choices)}
+
+
 def asks_existence(program: p.Program | None) -> bool:
     """Such a question takes nothing for granted about the photo, so it is a search of that one photo."""
     return isinstance(program, p.Truth) and not any(isinstance(node, p.Unique) for node in program.walk())

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from nscl_nl.answering.answerer import Answerer, asks_existence, executions, kind_of, normalised
+from nscl_nl.answering.answerer import Answerer, as_typed, asks_existence, executions, kind_of, normalised
 from nscl_nl.answering.reader import reader
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.cues import BASIC_COLOURS
@@ -141,7 +141,7 @@ def answer(
     if len(choices) > MAX_CHOICES or not all(choice.strip() and len(choice) <= MAX_CHARACTERS for choice in choices):
         raise UserError(f"Give at most {MAX_CHOICES} choices, each of 1 to {MAX_CHARACTERS} characters")
     program = readings[0].program if readings else None
-    typed = {normalised(choice): choice for choice in sorted(choices)}  # sorted, so that their order cannot matter
+    typed = as_typed(choices)
     candidates = sorted(typed) or _own_candidates(answerer, batch, question, program)
     run = executions(concepts, batch, candidates)
     explanation, (scores, how) = Explanation(run), _symbolic(answerer, run, question, readings, candidates)

@@ -13,8 +13,9 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
-from nscl_nl.answering.answerer import executions, normalised
+from nscl_nl.answering.answerer import as_typed, executions
 from nscl_nl.answering.answers import answer
+from nscl_nl.answering.prior import QUESTION_WORDS
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.file import ConceptFile
 from nscl_nl.concepts.model import Model
@@ -56,13 +57,15 @@ def _line(model: Model, batch: Batch, question: Question, symbolic: bool) -> dic
     choices = [choice for choice in question.choices if choice.strip()]
     given = answer(answerer, concepts, batch, question.text, readings, choices, None if symbolic else question.photo)
     seconds = time.perf_counter() - started
-    typed = {normalised(choice): choice for choice in sorted(choices)}
+    typed = as_typed(choices)
     candidates, words = sorted(typed), answerer.prior.vocabulary
     cues = answerer.cues(executions(concepts, batch, candidates), question.text, readings, candidates)
     photo = batch.photo_vectors - model.space.means[1]
     scores = {
         "blind prior": cues[:, :2] @ answerer.blind,
-        "MLP": model.baseline(photo, words.mean(words.encode([question.text], 16)), words(candidates)[None])[0],
+        "MLP": model.baseline(
+            photo, words.mean(words.encode([question.text], QUESTION_WORDS)), words(candidates)[None]
+        )[0],
         "prior off": cues[:, 2],
     }
     return {
