@@ -16,7 +16,8 @@ from nscl_nl.index.results import MATCH
 from nscl_nl.index.store import Scope
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.wording import things
-from nscl_nl.perception.encoder import text_encoder, unit
+from nscl_nl.perception.text import text_encoder
+from nscl_nl.scene import unit
 
 FIRST_BATCH, LARGEST_BATCH = 64, 1024
 OPEN_CANDIDATES = 2000  # a library up to this size is run in full for words that are not stored

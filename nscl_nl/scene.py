@@ -6,9 +6,14 @@ from datetime import datetime
 
 import numpy as np
 
+DIMENSIONS = 768
 CLASSES_KEPT = 3  # per box: enough to keep "truck" behind "car"
 STEP = 0.35  # of a 4-bit code, in standard deviations: the least squared error for normal values
 _HEADER = struct.Struct("<IIHHHH19s")
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
 @dataclass(frozen=True, eq=False)

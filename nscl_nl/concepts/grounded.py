@@ -16,7 +16,8 @@ from nscl_nl.logspace import log_not, log_of, logit
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.tables import meanings
-from nscl_nl.perception.encoder import DIMENSIONS, text_encoder
+from nscl_nl.perception.text import text_encoder
+from nscl_nl.scene import DIMENSIONS
 
 SIZES = (0, 3, 4, 6, 9)
 RELATION_WIDTH = 24

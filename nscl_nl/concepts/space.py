@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from nscl_nl.batch import Batch
-from nscl_nl.perception.encoder import DIMENSIONS, text_encoder
+from nscl_nl.perception.text import text_encoder
+from nscl_nl.scene import DIMENSIONS
 
 AXES = 48
 WORD_BANK = 96

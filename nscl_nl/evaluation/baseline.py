@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from nscl_nl.concepts.vocabulary import WIDTH
-from nscl_nl.perception.encoder import DIMENSIONS
+from nscl_nl.scene import DIMENSIONS
 
 HIDDEN = 256
 

@@ -19,61 +19,9 @@ from torch import Tensor, nn
 
 from nscl_nl.parsers.errors import UserError
 from nscl_nl.perception.cache import downloaded, onnx_runtime, pretrained
+from nscl_nl.perception.networks import Detr, Head, Patches, ReaderEyes, scale_rows
 from nscl_nl.perception.pixels import detector_pixels
 from nscl_nl.perception.samples import sample_photos
-
-
-class RowScaled(nn.Module):
-    """A linear layer whose input rows each get their own int8 scale.
-
-    ONNX Runtime uses one scale for a whole input. A few tokens of SigLIP carry huge values into `fc2`, and would
-    round all the others to zero.
-    """
-
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self.linear = linear
-
-    def forward(self, rows: Tensor) -> Tensor:
-        scale = rows.amax(-1, keepdim=True).clamp(min=1)
-        return (rows / scale) @ self.linear.weight.T * scale + self.linear.bias
-
-
-def scale_rows(tower: Any) -> Any:
-    for layer in tower.encoder.layers:
-        layer.mlp.fc2 = RowScaled(layer.mlp.fc2)
-    return tower
-
-
-class Patches(nn.Module):
-    """Pixels to the pooling head's output before its MLP: for the whole photo, and for each patch alone."""
-
-    def __init__(self, tower: Any) -> None:
-        super().__init__()
-        self.tower = tower
-
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        tower, attention = self.tower, self.tower.head.attention
-        tokens = tower.post_layernorm(tower.encoder(tower.embeddings(pixels)).last_hidden_state)[0]  # [P, D]
-        (to_query, to_key, to_value), biases = attention.in_proj_weight.chunk(3), attention.in_proj_bias.chunk(3)
-        heads = attention.num_heads
-        query = (tower.head.probe[0, 0] @ to_query.T + biases[0]).view(heads, -1)  # [H, d]
-        probe = torch.einsum("hd,hdc->ch", query, to_key.view(heads, query.shape[1], -1)) / query.shape[1] ** 0.5
-        weights = (tokens @ probe).softmax(0)  # [P, H]; the key bias is the same for all patches, so it cancels
-        values = tokens @ to_value.T + biases[2]  # [P, D]
-        pooled = (weights[..., None] * values.view(values.shape[0], heads, -1)).sum(0).flatten()
-        return attention.out_proj(pooled[None]), attention.out_proj(values)
-
-
-class Head(nn.Module):
-    """The rest of the pooling head, run on any average of patches."""
-
-    def __init__(self, head: Any) -> None:
-        super().__init__()
-        self.head = head
-
-    def forward(self, pooled: Tensor) -> Tensor:
-        return pooled + self.head.mlp(self.head.layernorm(pooled))
 
 
 class Text(nn.Module):
@@ -86,29 +34,6 @@ class Text(nn.Module):
     def forward(self, embedded: Tensor) -> Tensor:
         hidden = self.tower.encoder(embedded + self.tower.embeddings.position_embedding.weight).last_hidden_state
         return self.tower.head(self.tower.final_layer_norm(hidden[:, -1]))
-
-
-class Detr(nn.Module):
-    def __init__(self, model: Any) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        found = self.model(pixel_values=pixels)
-        return found.logits[0].softmax(-1)[:, :-1], found.pred_boxes[0], found.last_hidden_state[0]
-
-
-class ReaderEyes(nn.Module):
-    """The reader's image encoder, for one full tile, up to the tokens that its language model takes."""
-
-    def __init__(self, model: Any) -> None:
-        super().__init__()
-        self.tower, self.connector = scale_rows(model.vision_model), model.connector
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        embeddings = self.tower.embeddings
-        patches = embeddings.patch_embedding(pixels).flatten(2).transpose(1, 2) + embeddings.position_embedding.weight
-        return self.connector(self.tower.post_layernorm(self.tower.encoder(patches).last_hidden_state))
 
 
 def export(module: nn.Module, example: Tensor, path: Path, free_axes: tuple[int, ...] = ()) -> None:

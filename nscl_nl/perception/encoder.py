@@ -1,31 +1,15 @@
-"""SigLIP 2, in int8: unit vectors for photos, regions and phrases, all in one space."""
-
-import io
-import threading
-from collections.abc import Sequence
-from contextlib import suppress
-from functools import cache, cached_property
-from typing import Any
+"""SigLIP 2's image tower, in int8: unit vectors for a photo and its regions."""
 
 import numpy as np
 from PIL import Image
-from sentencepiece import SentencePieceProcessor
 
-from nscl_nl.parsers.errors import UserError
-from nscl_nl.perception.cache import converted, session, write_whole
+from nscl_nl.perception.cache import converted, session
 from nscl_nl.perception.pixels import encoder_pixels
 from nscl_nl.perception.regions import box_weights, segments
 from nscl_nl.perception.settings import ENCODER
+from nscl_nl.scene import unit
 
-DIMENSIONS = 768
 GRID_SIDE = 14
-TOKENS = 64  # the tower was trained on lower-case text padded to this length; anything else degrades it silently
-END_TOKEN = 1
-REMEMBERED_PHRASES = 50_000
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
 class RegionEncoder:
@@ -40,56 +24,3 @@ class RegionEncoder:
         weights = np.concatenate([box_weights(boxes_xyxy, GRID_SIDE), segment_weights])
         pooled = np.concatenate([photo, weights @ patches], dtype=np.float32)
         return segment_boxes, unit(self._head.run(None, {"input": pooled})[0])
-
-
-class TextEncoder:
-    def __init__(self) -> None:
-        self._file = converted("text", ENCODER) / "common.npz"
-        self._kept: dict[str, np.ndarray] = {}
-        with suppress(Exception), np.load(self._file) as arrays:  # a missing or damaged file is written again
-            self._kept = dict(zip(arrays["phrases"].tolist(), arrays["vectors"], strict=True))
-        self.known = dict(self._kept)
-        self._lock = threading.Lock()
-
-    def keep(self, phrases: Sequence[str]) -> None:
-        """Store these phrases' vectors for later processes. What users type is never stored."""
-        if not self._kept.keys() >= set(phrases):
-            self._kept = self._kept | dict(zip(phrases, self.encode(phrases), strict=True))
-            np.savez(packed := io.BytesIO(), phrases=list(self._kept), vectors=list(self._kept.values()))
-            with suppress(OSError):
-                write_whole(self._file, packed.getvalue())
-
-    @cached_property
-    def _model(self) -> tuple[Any, np.ndarray, Any]:
-        folder = converted("text", ENCODER)
-        tokenizer = SentencePieceProcessor(model_proto=(folder / "tokenizer.model").read_bytes())
-        return tokenizer, np.load(folder / "tokens.npy", mmap_mode="r"), session(folder / "text.onnx")
-
-    def encode(self, phrases: Sequence[str]) -> np.ndarray:
-        """[len(phrases), D]."""
-        with self._lock:
-            if len(self.known) > REMEMBERED_PHRASES:
-                self.known = dict(self._kept)
-            for phrase in phrases:
-                if phrase not in self.known:
-                    self.known[phrase] = self._encode(phrase)
-            return np.stack([self.known[phrase] for phrase in phrases])
-
-    def _encode(self, phrase: str) -> np.ndarray:
-        """One phrase a run: int8 scales are shared within a run, so a batch would make a vector depend on others.
-
-        A phrase longer than the tower's window is the mean of its parts, so that no word is cut off.
-        """
-        tokenizer, table, tower = self._model
-        tokens = tokenizer.encode(phrase.lower().encode(errors="replace").decode())
-        if not tokens:
-            raise UserError(f"{phrase!r} holds no words to look for")
-        parts = np.array_split(tokens, -(-len(tokens) // (TOKENS - 1)))
-        padded = np.stack([np.pad([*part, END_TOKEN], (0, TOKENS - 1 - len(part))) for part in parts])
-        return unit(unit(tower.run(None, {"input": table[padded].astype(np.float32)})[0]).mean(0))
-
-
-@cache
-def text_encoder() -> TextEncoder:
-    """The process's one text tower, which loads on the first phrase."""
-    return TextEncoder()

@@ -9,10 +9,11 @@ from nscl_nl import boxes
 from nscl_nl.batch import Batch
 from nscl_nl.perception import cache
 from nscl_nl.perception.detectors import Detr, HubDetector
-from nscl_nl.perception.encoder import RegionEncoder, text_encoder
+from nscl_nl.perception.encoder import RegionEncoder
 from nscl_nl.perception.perceiver import Perceiver
 from nscl_nl.perception.photo import open_photo
 from nscl_nl.perception.settings import DETECTOR, ENCODER, Perception
+from nscl_nl.perception.text import text_encoder
 from nscl_nl.scene import Scene
 
 NAMES = ("astronaut.png", "chelsea.png", "coffee.png")
