@@ -1,54 +1,77 @@
-"""FAISS's candidates against running the program on every photo.
+"""The index's candidates against running the program on every photo.
 
-    python benchmarks/candidates.py QUERIES.txt LIBRARY
+    python benchmarks/candidates.py QUERIES.txt LIBRARY [STORED OPEN]
 
-Queries with words that are not stored are also run with the approximate path forced on a tenth of the library, which
-is the share that a library of 20,000 photos gets.
+STORED and OPEN limit how many queries of each kind are drawn. A photo that ties with the twentieth counts as agreeing.
 """
 
+import math
+import multiprocessing
+import os
+import random
 import sys
-from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import mean
 
+import numpy as np
+import torch
+
 from nscl_nl.concepts.file import ConceptFile
-from nscl_nl.index import Scope, search
-from nscl_nl.index.derived import CHUNK, Derived
+from nscl_nl.executor import Execution
+from nscl_nl.index import Scope
+from nscl_nl.index.derived import Derived
+from nscl_nl.index.search import LOG_MATCH, Search
 from nscl_nl.index.store import Store
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.readings import read_search
 from nscl_nl.textfiles import numbered_lines
 
 TOP = 20
+TIE = 1e-5
+MOST_LISTED = 30_000  # `--all` is checked on the queries with no more matches than this
 
 
-def main(queries: Path, library: Path) -> None:
-    store, concepts, usual = Store(library), ConceptFile(), search.OPEN_CANDIDATES
-    derived, ids, results = Derived(store, concepts), store.ids_in(Scope()), defaultdict(list)
-    for _, text in numbered_lines(queries):
-        program = read_search(text)[0].program
-        assert isinstance(program, p.Truth)
-        top, matches = (
-            search.Search(derived, concepts.model.for_search, program, Scope(), n, bool(n)) for n in (TOP, None)
-        )
-        scores = {
-            photo: score for k in range(0, len(ids), CHUNK) for photo, score in top.score(ids[k : k + CHUNK]).items()
-        }
-        best = set(sorted(scores, key=lambda photo: (-scores[photo], photo))[:TOP])
-        kind = "stored concepts" if derived.columns.covers(program) else "open words"
-        results[f"{kind}: top {TOP} that agree, %"].append(100 * len(best & dict(top.run()).keys()) / len(best))
-        if kind == "stored concepts":
-            lost = {photo for photo, score in scores.items() if score >= search.LOG_MATCH} - dict(matches.run()).keys()
-            results[f"{kind}: matches lost by --all"].append(len(lost))
-        else:
-            search.OPEN_CANDIDATES = len(ids) // 10
-            results[f"{kind}, forced: top {TOP} that agree, %"].append(
-                100 * len(best & dict(top.run()).keys()) / len(best)
-            )
-            search.OPEN_CANDIDATES = usual
-    for name, values in results.items():
-        print(f"{name}: {mean(values):.2f} over {len(values)} queries")
+@torch.no_grad()
+def run_in_full(library: Path, programs: list[p.Truth], ids: np.ndarray) -> np.ndarray:
+    """[programs, photos]."""
+    torch.set_num_threads(1)
+    derived = Derived(Store(library), ConceptFile())
+    runs = (Execution(derived.concepts.model.for_search, batch) for _, batch in derived.batches(ids.tolist()))
+    return np.concatenate([torch.stack([run(program) for program in programs]).numpy() for run in runs], 1)
+
+
+def main(queries: Path, library: Path, limits: list[int]) -> None:
+    derived = Derived(Store(library), ConceptFile())
+    searching = partial(Search, derived, derived.concepts.model.for_search, scope=Scope())
+    read = [read_search(text)[0].program for _, text in numbered_lines(queries)]
+    programs = [program for program in random.Random(0).sample(read, len(read)) if isinstance(program, p.Truth)]
+    stored, others = (
+        [program for program in programs if searching(program, top=TOP, near=True).is_stored == wanted][:limit]
+        for wanted, limit in zip((True, False), limits or [len(programs)] * 2, strict=True)
+    )
+    ids = np.unique(derived.store.photos_in())
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        parts = pool.map(partial(run_in_full, library, stored + others), np.array_split(ids, os.cpu_count() or 1))
+        truth = dict(zip(stored + others, np.concatenate(list(parts), 1), strict=True))
+
+    def agreement(program: p.Truth) -> float:
+        found = np.searchsorted(ids, [photo for photo, _ in searching(program, top=TOP, near=True).run()])
+        return 100 * (truth[program][found] >= np.sort(truth[program])[-TOP] - TIE).sum() / TOP
+
+    def shortfall(program: p.Truth) -> float:
+        best = np.exp(np.sort(truth[program])[-TOP:]).mean()
+        return best - mean(score for _, score in searching(program, top=TOP, near=True).run())
+
+    for name, kind in (("stored concepts", stored), ("open words", others)):
+        print(f"{name}, {len(kind)} queries: {mean(map(agreement, kind)):.1f}% of the top {TOP} agree", end="; ")
+        print(f"their mean probability is {math.fabs(mean(map(shortfall, kind))):.3f} lower")
+    matches = {program: ids[truth[program] >= LOG_MATCH + TIE] for program in stored}
+    checked = [program for program in stored if len(matches[program]) <= MOST_LISTED]
+    lost = sum(len(set(matches[each]) - dict(searching(each, top=None, near=False).run()).keys()) for each in checked)
+    print(f"--all loses {lost} of {sum(len(matches[program]) for program in checked)} matches of {len(checked)} queries")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), [*map(int, sys.argv[3:])])

@@ -1,91 +1,159 @@
-"""The truths that are stored for every photo, and the upper bound that they put on any program's score.
+"""From the stored scores, the most that a program can score on each photo. All values are log-probabilities."""
 
-Scores are stored as logs, so a bound on a product is a sum, and FAISS's inner product computes it.
-"""
+import math
+from collections.abc import Container
+from dataclasses import dataclass
 
-from collections import Counter
-from collections.abc import Sequence
-from itertools import product
+import numpy as np
+import torch
+from torch import Tensor
 
-from nscl_nl.concepts.file import Header
-from nscl_nl.concepts.grounded import is_plain
+from nscl_nl.batch import NEVER
+from nscl_nl.concepts.grounded import UNPLACED
 from nscl_nl.concepts.nouns import detector_link
+from nscl_nl.concepts.terms import is_plain
+from nscl_nl.executor import ANYWHERE, compared
+from nscl_nl.index.summaries import EXPECTED, MOST_COUNTED, UNSEEN, Columns, Summaries
+from nscl_nl.logspace import log_not
 from nscl_nl.parsers import program as p
 
-Bound = list[Counter[int]]  # the largest of several sums of columns; the empty sum says nothing
-
-MOST_CLASSES = 100  # so that a detector with a thousand classes keeps the index small
-MOST_SUMS = 8
-AT_LEAST = (1, 2, 3, 5)
-EXACTLY = (1, 2, 3)
-MIRRORED = {"right of": "left of", "below": "above"}
+ROUNDING = 2**-10  # twice the relative error of half precision, which must never make a bound too tight
 
 
-class Columns:
-    def __init__(self, header: Header, labels: Sequence[str]) -> None:
-        self.labels, self.by_look = labels, header.recipe == "default"
-        classes = list(dict.fromkeys(filter(None, labels)))[:MOST_CLASSES]
-        self.nouns = list(dict.fromkeys([*classes, *map(self._noun, header.nouns)]))
-        present = [p.Exist(p.every(noun)) for noun in self.nouns]
-        self.truths: list[p.Truth] = [*present, *map(p.Not, present)]
-        for objects in map(p.every, classes):
-            self.truths += [*(p.AtLeast(objects, n) for n in AT_LEAST), *(p.Exactly(objects, n) for n in EXACTLY)]
-        for subject, relation, other in header.triples:
-            if subject in classes and other in classes:
-                self.truths.append(p.Exist(p.Related(p.every(subject), relation, p.every(other))))
-        self._numbers = {truth: k for k, truth in enumerate(self.truths)}
+@dataclass(frozen=True)
+class Bounds:
+    """`Depicts` can outscore its own truth, so it has no bound. With `hopeful`, its truth's is taken as a guide."""
 
-    def _noun(self, noun: str) -> str:
-        link, classes = detector_link(noun, self.labels)
-        return classes[0] if link == "same" and self.by_look else noun
+    columns: Columns
+    photos: Summaries
+    taught: Container[str]  # a taught word may shadow a stored one, whose column then says nothing about it
+    hopeful: bool = False
 
-    def _canonical(self, node: p.Node) -> p.Node:
-        """The stored form of a node that always scores the same: "couch" for "sofa"."""
-        match node := node.with_children(self._canonical):
-            case p.Filter(p.Scene(), noun):
-                return p.every(self._noun(noun))
-            case p.Exist(p.Related(subjects, str(relation), objects)) if relation in MIRRORED and self.by_look:
-                return p.Exist(p.Related(objects, MIRRORED[relation], subjects))
-            case p.Depicts(_, truth) if is_plain(truth, self.labels) or not self.by_look:
-                return truth
-        return node
+    def _all(self, value: float) -> Tensor:
+        return torch.full((len(self.photos.ids),), float(value))
+
+    def _name(self, node: p.Node) -> str | None:
+        match node:
+            case p.Filter(p.Scene(), noun) if noun not in self.taught:
+                return self.columns.stored_name(noun)
+        return None
+
+    def _is_its_truth(self, node: p.Depicts) -> bool:
+        return is_plain(node.truth, self.columns.labels) or not self.columns.by_look
 
     def covers(self, program: p.Truth) -> bool:
         """Whether every concept of a program is stored, which makes its search exact at any size."""
-        nodes = list(self._canonical(program).walk())
-        filters = [node for node in nodes if isinstance(node, p.Filter)]
-        stored = all(node.objects == p.Scene() and node.concept in self.nouns for node in filters)
-        return not self.by_look or (stored and not any(isinstance(node, p.Depicts | p.Photo) for node in nodes))
+        for node in program.walk():
+            match node:
+                case p.Filter() if self._name(node) not in self.columns.nouns:
+                    return False
+                case p.Tally(objects) | p.Count(objects) if noun := p.head_noun(objects):
+                    if self._name(p.every(noun)) not in self.columns.classes:
+                        return False
+                case p.Photo() | p.Depicts() if isinstance(node, p.Photo) or not self._is_its_truth(node):
+                    return False
+        return True
 
-    def bound(self, program: p.Truth) -> Bound:
-        return self._truth(self._canonical(program))
-
-    def _column(self, truth: p.Node) -> Bound:
-        return [Counter([self._numbers[truth]] if truth in self._numbers else [])]
-
-    def _truth(self, node: p.Node) -> Bound:
+    def _members(self, node: p.Objects) -> Tensor:
+        """[2, n]: the most for any member of a set, and for any member but the whole photo."""
         match node:
-            case _ if node in self._numbers:
-                return self._column(node)
+            case _ if (name := self._name(node)) in self.columns.nouns:
+                return torch.from_numpy(self.photos.nouns[:, self.columns.nouns[name]]).float() * (1 - ROUNDING)
+            case p.Filter(inner):
+                return self._members(inner)
+            case p.Exclude(inner) | p.FilterMost(inner):
+                return self._members(inner)[1].expand(2, -1)
+            case p.Intersection(first, second):
+                return torch.minimum(self._members(first), self._members(second))
+            case p.Union(first, second):
+                return torch.maximum(self._members(first), self._members(second))
+            case p.Related(subjects, relation, objects):
+                left, right = self._members(subjects), self._members(objects)
+                if relation in ANYWHERE or isinstance(relation, p.Same):
+                    return left + right[0]
+                return torch.maximum(left[1] + right[1], UNPLACED + left + right[0])
+        return self._all(0).expand(2, -1)
+
+    def _counted(self, objects: p.Node, column: int) -> Tensor | None:
+        if (name := self._name(objects)) not in self.columns.classes:
+            return None
+        return self.photos.count_column(self.columns.classes[name], column, 0.0 if column in (0, EXPECTED) else -20.0)
+
+    def _stored(self, node: p.Node) -> Tensor | None:
+        """A truth's own score, if that is stored."""
+        match node:
+            case p.Exist(objects) if (name := self._name(objects)) in self.columns.nouns:
+                return torch.from_numpy(self.photos.nouns[0, self.columns.nouns[name]]).float()
+            case p.Exactly(objects, number) if number < MOST_COUNTED:
+                return self._counted(objects, number)
+            case p.AtLeast(objects, number) if 0 < number <= MOST_COUNTED:
+                return self._counted(objects, MOST_COUNTED + number - 1)
+        return None
+
+    def _enough(self, objects: p.Objects, number: int) -> Tensor:
+        """For a set to have `number` members, its class must, and there must be a partner for them."""
+        noun = p.head_noun(objects)
+        if not noun or noun in self.taught:
+            return self._all(0)
+        link, classes = detector_link(noun, self.columns.labels)
+        whole = p.every(classes[0] if link == "narrower" and self.columns.by_look else noun)
+        if (expected := self._counted(whole, EXPECTED)) is None:
+            return self._all(0)
+        most = self.most(p.AtLeast(whole, min(number, MOST_COUNTED)))
+        if isinstance(objects, p.Related):  # Markov's inequality
+            return most.minimum(self._members(objects.objects)[0] + (expected * (1 + ROUNDING) / number + UNSEEN).log())
+        return most
+
+    def _compared(self, node: p.Comparison) -> Tensor:
+        first, second = (self._counted(side.arguments[0], EXPECTED) for side in (node.first, node.second))
+        if first is None or second is None:
+            return self._all(0)
+        low, high = (first - second + sign * ROUNDING * (first + second) for sign in (-1, 1))
+        return compared(node, torch.stack([low, high, self._all(0).clamp(low, high)])).amax(0)
+
+    def _taken(self, node: p.Taken | p.TakenInMonth) -> Tensor:
+        days = self.photos.days
+        if isinstance(node, p.Taken):
+            holds = (days >= np.datetime64(node.days[0])) & (days <= np.datetime64(node.days[1]))
+        else:
+            holds = (days.astype("datetime64[M]").astype(int) % 12 + 1 == node.month) & ~np.isnat(days)
+        return torch.from_numpy(holds).float().log()
+
+    def most(self, node: p.Truth) -> Tensor:
+        """[n]. It is minus infinity only where a date rules a photo out."""
+        if (stored := self._stored(node)) is not None:
+            return stored * (1 - ROUNDING)
+        match node:
+            case p.Exist(objects):
+                return self._members(objects)[0].clamp(min=NEVER)
+            case p.Exactly(objects, number) | p.AtLeast(objects, number) if number:
+                return self._enough(objects, number)
+            case p.AtMost(objects, number) if number < MOST_COUNTED:
+                return log_not(self._least(p.AtLeast(objects, number + 1)))
+            case p.Comparison():
+                return self._compared(node)
             case p.And(first, second):
-                return self._truth(first) if first == second else _both(self._truth(first), self._truth(second))
+                return self.most(first) if first == second else self.most(first) + self.most(second)
             case p.Or(first, second):
-                return _either(self._truth(first), self._truth(second))
-            case p.Exist(p.Related(subjects, _, objects)):
-                return _both(self._truth(p.Exist(subjects)), self._truth(p.Exist(objects)))
+                return torch.maximum(self.most(first), self.most(second))
+            case p.Not(truth):
+                return log_not(self._least(truth))
+            case p.Depicts(_, truth) if self.hopeful or self._is_its_truth(node):
+                return self.most(truth)
+            case p.Taken() | p.TakenInMonth():
+                return self._taken(node)
+        return self._all(0)
+
+    def _least(self, node: p.Truth) -> Tensor:
+        if (stored := self._stored(node)) is not None:
+            return stored * (1 + ROUNDING) - 1e-6  # the second term is the executor's own rounding next to certainty
+        match node:
             case p.Exist(p.Union(first, second)):
-                return _either(self._truth(p.Exist(first)), self._truth(p.Exist(second)))
-            case p.Exist(p.Filter(inner) | p.Exclude(inner) | p.FilterMost(inner) | p.Intersection(inner)):
-                return self._truth(p.Exist(inner))
-            case p.Exactly(objects, number) | p.AtLeast(objects, number) if number and (noun := p.head_noun(objects)):
-                if not any(isinstance(part, p.Intersection) for part in objects.walk()):
-                    return self._column(p.AtLeast(p.every(noun), max(n for n in AT_LEAST if n <= number)))
-        return [Counter()]
-
-
-def _both(first: Bound, second: Bound) -> Bound:
-    return first if len(first) * len(second) > MOST_SUMS else [a + b for a, b in product(first, second)]
-
-
-def _either(first: Bound, second: Bound) -> Bound:
-    return [Counter()] if len(first) + len(second) > MOST_SUMS else first + second
+                return self._least(p.Or(p.Exist(first), p.Exist(second)))
+            case p.Or(first, second):
+                return torch.maximum(self._least(first), self._least(second))
+            case p.And(first, second):
+                return self._least(first) + self._least(second)
+            case p.Taken() | p.TakenInMonth():
+                return self._taken(node)
+        return self._all(-math.inf)

@@ -1,7 +1,6 @@
 """Turns searches of a library into results that show their evidence."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,14 +13,14 @@ from nscl_nl.concepts.nouns import within_counting
 from nscl_nl.concepts.taught import Taught, region_at
 from nscl_nl.executor import Execution
 from nscl_nl.explanation import Box, Explanation, Found, Step
-from nscl_nl.index.derived import CHUNK, UNLISTED, Derived, nearest
-from nscl_nl.index.results import MATCH, Hit, Results
-from nscl_nl.index.search import OPEN_CANDIDATES, Search
+from nscl_nl.index.derived import Derived
+from nscl_nl.index.results import Hit, Results
+from nscl_nl.index.search import FEWEST_CANDIDATES, LOG_MATCH, RUN_IN_FULL, Search
 from nscl_nl.index.store import Scope, Store
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.errors import UserError
-from nscl_nl.parsers.readings import Reading
+from nscl_nl.parsers.readings import ANY_PHOTO, Reading
 from nscl_nl.parsers.wording import in_words
 from nscl_nl.scene import Scene
 
@@ -39,14 +38,8 @@ class Finder:
             raise UserError(f"The number of results must be at least 1, not {top}")
         if not self.store.has_photos():
             raise UserError(f"The library {self.store.path.parent} has no photos; add some with: nscl index FOLDER")
-        if scope.folder and not self.store.count_files(Path(scope.folder)):
+        if scope.folder and not self.store.has_photos(scope.folder):
             raise UserError(f"The library has no photos in {scope.folder}")
-
-    def _batches(self, ids: list[int]) -> Iterator[tuple[list[int], Batch]]:
-        for start in range(0, len(ids), CHUNK):
-            found, batch = self.derived.batch(ids[start : start + CHUNK])
-            if batch:
-                yield found, batch
 
     def _runnable(self, reading: Reading, concepts: Taught) -> tuple[p.Truth, list[str]]:
         assert isinstance(reading.program, p.Truth)
@@ -62,9 +55,9 @@ class Finder:
         self._check(top, scope)
         concepts = self._concepts()
         program, notes = self._runnable(reading, concepts)
-        scores = dict(Search(self.derived, concepts, program, scope, top, near, concepts.look(program)).run())
+        scores = dict(Search(self.derived, concepts, program, scope, top, near, concepts, concepts.look(program)).run())
         paths, hits = self.store.paths(list(scores), scope.folder), {}
-        for ids, batch in self._batches(list(paths)):
+        for ids, batch in self.derived.batches(list(paths)):
             run = Execution(concepts, batch)
             if explain:
                 run(program)
@@ -72,8 +65,8 @@ class Finder:
                 evidence = Explanation(run, at).evidence(program) if explain else ((), ())
                 hits[photo] = Hit(tuple(paths[photo]), scores[photo], scene.size, scene.taken, *evidence)
         dated = scope.since or scope.until or any(isinstance(node, p.Taken | p.TakenInMonth) for node in program.walk())
-        if dated and (undated := self.store.counts()[1]):
-            notes.append(f"{undated:,} of the library's photos have no capture date, and so lie in no date range.")
+        if dated and self.store.has_undated():
+            notes.append("Some of the library's photos have no capture date, and so lie in no date range.")
         ranked = tuple(hits[photo] for photo in scores if photo in hits)
         return Results("", program, in_words(program), ranked, reading.unused, tuple(notes))
 
@@ -84,16 +77,11 @@ class Finder:
         example, region = Batch([scene], self.derived.labels), region_at(scene, box) if box else 0
         mean = self.model.space.means[int(region == 0)]
         vector = torch.nn.functional.normalize(example.vectors(torch.tensor([region]))[0] - mean, dim=0)
-        shards, unlisted = self.derived.update(UNLISTED)
-        allowed = None if scope == Scope() else np.array(self.store.ids_in(scope), np.int64)
-        near = nearest(
-            shards, "vectors", vector[None].numpy(), max(OPEN_CANDIDATES if region else 200, 2 * top), allowed
-        )[0]
-        paths = self.store.paths(
-            [*near.tolist(), *(k for k in unlisted if allowed is None or k in allowed)], scope.folder
-        )
+        search = Search(self.derived, self._concepts(), ANY_PHOTO, scope, top, near=True)
+        near = search.nearest(vector.numpy(), max(RUN_IN_FULL if region else FEWEST_CANDIDATES, 2 * top))
+        paths = self.store.paths(near.tolist(), scope.folder)
         hits = []
-        for ids, batch in self._batches(list(paths)):
+        for ids, batch in self.derived.batches(list(paths)):
             rows = (~batch.is_photo if region else batch.is_photo).nonzero()[:, 0]
             likeness = torch.full((len(batch.boxes),), -1.0).index_put(
                 (rows,), torch.cosine_similarity(batch.vectors(rows) - mean, vector)
@@ -113,10 +101,9 @@ class Finder:
         return replace(hit, objects=objects, relations=relations), steps
 
     def commonest(self, limit: int) -> list[tuple[str, int]]:
-        nouns, present = self.derived.columns.nouns, self.store.ids_in(Scope())
+        nouns, present = list(self.derived.columns.nouns), np.array(self.store.photos_in())
         counts = np.zeros(len(nouns), int)
-        for shard in self.derived.update()[0]:
-            scores = shard.scores.reconstruct_n(0, len(shard.ids))[np.isin(shard.ids, present), : len(nouns)]
-            counts += (scores >= math.log(MATCH)).sum(0)
+        for photos in (shard.photos for shard in self.derived.shards()):
+            counts += ((torch.from_numpy(photos.nouns[0]) >= LOG_MATCH).numpy() & np.isin(photos.ids, present)).sum(1)
         counts[[lexicon.noun_entry(noun).link == "narrower" for noun in nouns]] = 0  # "person" stands for "skier" too
         return [(nouns[k], int(counts[k])) for k in np.argsort(-counts, kind="stable")[:limit] if counts[k]]

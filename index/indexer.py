@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,8 +13,8 @@ from nscl_nl.index.walk import list_files
 from nscl_nl.perception.settings import Perception
 
 if TYPE_CHECKING:
+    from nscl_nl.perception.cluster import Cluster
     from nscl_nl.perception.perceiver import Perceiver
-    from nscl_nl.scene import Scene
 
 log = logging.getLogger(__name__)
 
@@ -45,13 +46,16 @@ class IndexReport:
 
 
 def _stamp(path: bytes) -> Stamp:
-    info = os.stat(path)
+    try:
+        info = os.stat(path)
+    except OSError:
+        return TRY_AGAIN
     return info.st_size, info.st_mtime_ns, info.st_ctime_ns
 
 
 class Indexer:
     def __init__(
-        self, store: Store, perception: Perception, perceiver: Callable[[], "Perceiver"], progress: Progress
+        self, store: Store, perception: Perception, perceiver: Callable[[], "Perceiver | Cluster"], progress: Progress
     ) -> None:
         self.store, self.perception, self._load, self.progress = store, perception, perceiver, progress
         self.report = IndexReport()
@@ -103,8 +107,10 @@ class Indexer:
             self.store.remove_files(os.fsencode(other) for other in others if not os.path.lexists(other))
             self._finish(path, stamp, photo)
 
-    def _unseen(self, changed: dict[bytes, Stamp], copies: dict[bytes, list[bytes]]) -> Iterator[tuple[Path, bytes]]:
-        """The files that need the models, with their keys. `copies` collects the paths that wait on each key."""
+    def _unseen(
+        self, changed: dict[bytes, Stamp], copies: dict[bytes, list[bytes]], keys: dict[Path, bytes]
+    ) -> Iterator[Path]:
+        """The files that need the models. `keys` collects their keys, and `copies` the paths that wait on each."""
         from nscl_nl.perception.photo import RAW_SUFFIXES, content_key, is_photo
 
         for path, stamp in changed.items():
@@ -125,29 +131,29 @@ class Indexer:
                 copies[key].append(path)
             else:
                 copies[key] = [path]
-                self.store.record_perception(self.perception, self._load().labels)
-                yield file, key
+                keys[file] = key
+                yield file
 
     def _read(self, changed: dict[bytes, Stamp]) -> None:
-        from nscl_nl.perception.perceiver import in_parallel
         from nscl_nl.perception.photo import UnreadablePhoto
 
-        self._total, copies = len(changed), dict[bytes, list[bytes]]()
-        jobs = self._unseen(changed, copies)
-        scene: Scene | None
-        for (_, key), result in in_parallel(lambda job: self._load().scene(job[0]), jobs, self.perception.workers):
-            try:
-                scene, reason, lasting = result.result(), None, True
-                if _stamp(copies[key][0]) != changed[copies[key][0]]:  # the scene may not be that of the key
-                    scene, reason, lasting = None, "it changed while it was being read", False
-            except UnreadablePhoto as error:
-                scene, reason, lasting = None, error.reason, error.lasting
-            except OSError as error:
-                scene, reason, lasting = None, error.strerror, False
-            with self.store.transaction():
-                photo = self.store.add_photo(key, scene.taken, scene.to_bytes()) if scene else None
-                for path in copies.pop(key):
-                    self._finish(path, changed[path] if lasting else TRY_AGAIN, photo, reason)
-            self.report.indexed += scene is not None
-            self.progress(self._done, self._total)
+        self._total, copies, keys = len(changed), dict[bytes, list[bytes]](), dict[Path, bytes]()
+        files = self._unseen(changed, copies, keys)
+        if first := next(files, None):  # moved and copied photos load no model
+            perceiver = self._load()
+            self.store.record_perception(self.perception, perceiver.labels)
+            for file, outcome in perceiver.scenes(chain([first], files)):
+                paths = copies.pop(key := keys.pop(file))
+                if _stamp(paths[0]) != changed[paths[0]]:  # the scene may not be that of the key
+                    outcome = UnreadablePhoto(file, "it changed while it was being read", lasting=False)
+                with self.store.transaction():
+                    if isinstance(outcome, UnreadablePhoto):
+                        for path in paths:
+                            self._finish(path, changed[path] if outcome.lasting else TRY_AGAIN, reason=outcome.reason)
+                    else:
+                        photo = self.store.add_photo(key, outcome.taken, outcome.to_bytes())
+                        for path in paths:
+                            self._finish(path, changed[path], photo)
+                        self.report.indexed += 1
+                self.progress(self._done, self._total)
         self.progress(self._total, self._total)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from nscl_nl.explanation import Box, Step
     from nscl_nl.index.finder import Finder
     from nscl_nl.parsers.readings import Reading
+    from nscl_nl.perception.cluster import Cluster
     from nscl_nl.perception.perceiver import Perceiver
     from nscl_nl.scene import Scene
 
@@ -99,6 +100,11 @@ class Library:
                 self._perceivers[many] = Perceiver(self.perception, many)
             return self._perceivers[many]
 
+    def _for_many(self, ray: str | None) -> "Perceiver | Cluster":
+        from nscl_nl.perception.cluster import Cluster
+
+        return self._perceiver(many=True) if ray is None else Cluster(self.perception, ray)
+
     def _create(self) -> None:
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -122,9 +128,16 @@ class Library:
     # Keeping it current
 
     def index(
-        self, *folders: PathLike, exclude: Sequence[str] | None = None, progress: Progress | None = None
+        self,
+        *folders: PathLike,
+        exclude: Sequence[str] | None = None,
+        progress: Progress | None = None,
+        ray: str | None = None,
     ) -> IndexReport:
-        """Add folders, or with none scan the known ones again. A folder keeps its `exclude` until given another."""
+        """Add folders, or with none scan the known ones again. A folder keeps its `exclude` until given another.
+
+        `ray` is the address of a Ray cluster on which to run the models.
+        """
         roots = [Path(os.path.realpath(Path(folder).expanduser())) for folder in folders]
         known = self._store.folders() if self.exists else {}
         for typed, root in zip(folders, roots, strict=True):
@@ -136,24 +149,24 @@ class Library:
         perception = self.perception
         with self._as_writer():
             before = self._store.last_id()
-            indexer = Indexer(
-                self._store, perception, lambda: self._perceiver(many=True), progress or (lambda *_: None)
-            )
+            indexer = Indexer(self._store, perception, lambda: self._for_many(ray), progress or (lambda *_: None))
             report = indexer.run({root: known.get(root, []) if exclude is None else exclude for root in roots or known})
             if report.indexed:
-                self._finder.derived.update(since=before)
+                self._finder.derived.update(since=before + 1)
         return report
 
     def forget_folder(self, folder: PathLike | None = None) -> int:
         """Discard a folder's scenes, or with none the scenes of deleted photos. Returns how many went."""
+        from nscl_nl.index.derived import drop_shards
+
         root = None if folder is None else Path(os.path.realpath(Path(folder).expanduser()))
         if not self.exists or (root and root not in self._store.folders() and not self._store.count_files(root)):
             raise UserError(f"{folder} is not in the library" if root else "The library is empty")
         with self._as_writer():
             discarded = self._store.discard(root)
-            shutil.rmtree(self.path / "derived", ignore_errors=True)
+            drop_shards(self.path, discarded)
             self.__dict__.pop("_finder", None)
-        return discarded
+        return len(discarded)
 
     def status(self) -> Status:
         if not self.exists:

@@ -1,17 +1,19 @@
-"""FAISS puts the photos in order, and the executor decides."""
+"""The index puts the photos in order, and the executor decides."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
+import faiss
 import numpy as np
 import torch
 
 from nscl_nl.concepts.space import prompt
 from nscl_nl.executor import Concepts, Execution
-from nscl_nl.index.bounds import Bound
-from nscl_nl.index.derived import UNLISTED, Derived, Shard, nearest
+from nscl_nl.index.bounds import Bounds
+from nscl_nl.index.derived import Derived, Shard
 from nscl_nl.index.results import MATCH
 from nscl_nl.index.store import Scope
 from nscl_nl.parsers import program as p
@@ -19,14 +21,14 @@ from nscl_nl.parsers.wording import things
 from nscl_nl.perception.text import text_encoder
 from nscl_nl.scene import unit
 
-FIRST_BATCH, LARGEST_BATCH = 64, 1024
-OPEN_CANDIDATES = 2000  # a library up to this size is run in full for words that are not stored
-TOLERANCE = 1e-5
+FIRST_BATCH, LARGEST_BATCH = 48, 1024
+RUN_IN_FULL = 2000  # photos, for words that are not stored; a larger library gives them this many candidates,
+FEWEST_CANDIDATES, SHRINKS_FROM = 192, 10_000  # and past this size fewer, down to what keeps pace with flat search
 LOG_MATCH = math.log(MATCH)
-
-
-def conjuncts(truth: p.Truth) -> list[p.Truth]:
-    return [*conjuncts(truth.first), *conjuncts(truth.second)] if isinstance(truth, p.And) else [truth]
+TIE = 1e-6  # scores closer than this are equal, up to the executor's rounding
+HOPELESS = -15.0  # no near miss is worth looking for below this
+PLAUSIBLE = -4.0  # a photo whose stored concepts score below this is a candidate only if too few others are
+LOOK_WEIGHT = 70.0  # of a cosine against a log-probability, about as `Depicts` weighs them
 
 
 def _wanted_phrases(node: p.Node) -> Iterator[str]:
@@ -40,6 +42,16 @@ def _wanted_phrases(node: p.Node) -> Iterator[str]:
             yield from (phrase for part in node.arguments for phrase in _wanted_phrases(part))
 
 
+def largest(parts: Iterable[tuple[np.ndarray, np.ndarray]], limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """Of several lists of ids and values, the `limit` best whose values are finite. The first of equals wins."""
+    heap = faiss.ResultHeap(1, limit, keep_max=True)
+    for ids, values in parts:
+        if len(ids):
+            heap.add_result(values[None], ids[None])
+    heap.finalize()
+    return heap.I[heap.I >= 0], heap.D[heap.I >= 0]
+
+
 @dataclass(frozen=True)
 class Search:
     derived: Derived
@@ -48,89 +60,107 @@ class Search:
     scope: Scope
     top: int | None
     near: bool
+    taught: Container[str] = ()
     taught_look: torch.Tensor | None = None  # set when the program has taught words, of which the index knows nothing
 
-    def _allowed(self) -> np.ndarray | None:
-        scope = self.scope
-        for part in conjuncts(self.program):
-            if isinstance(part, p.Taken):
-                first, last = date.fromisoformat(part.first), date.fromisoformat(part.last)
-                scope = replace(scope, since=max(first, scope.since or first), until=min(last, scope.until or last))
-        return None if scope == Scope() else np.array(self.derived.store.ids_in(scope), np.int64)
+    @cached_property
+    def _shards(self) -> list[Shard]:
+        return self.derived.shards()
+
+    def _bounds(self, hopeful: bool = False) -> list[np.ndarray]:
+        """For each shard, the most that each photo can score; minus infinity for one outside the scope."""
+        scope, program, found = self.scope, self.program, []
+        if scope.since or scope.until:
+            program = p.And(program, p.Taken(str(scope.since or date.min), str(scope.until or date.max)))
+        inside = np.array(self.derived.store.photos_in(scope.folder), np.int64) if scope.folder else None
+        for shard in self._shards:
+            most = Bounds(self.derived.columns, shard.photos, self.taught, hopeful).most(program).numpy()
+            found.append(most if inside is None else np.where(np.isin(shard.photos.ids, inside), most, -np.inf))
+        return found
+
+    def _best(self, bounds: list[np.ndarray], limit: int) -> tuple[np.ndarray, np.ndarray]:
+        return largest(zip((shard.photos.ids for shard in self._shards), bounds, strict=True), limit)
+
+    @property
+    def is_stored(self) -> bool:
+        columns = self.derived.columns
+        return all(Bounds(columns, shard.photos, self.taught).covers(self.program) for shard in self._shards[:1])
 
     @torch.no_grad()
     def score(self, ids: list[int]) -> dict[int, float]:
         """Log-probabilities for those of the photos that are still in a folder."""
-        found, batch = self.derived.batch(list(self.derived.store.paths(ids, self.scope.folder)))
-        return dict(zip(found, Execution(self.concepts, batch)(self.program).tolist(), strict=True)) if batch else {}
-
-    def _bound(self) -> Bound:
-        """A taught word may shadow a stored one, whose column then says nothing about it."""
-        return self.derived.columns.bound(self.program if self.taught_look is None else p.Exist(p.Scene()))
+        return {
+            photo: score
+            for found, batch in self.derived.batches(self.derived.store.with_files(ids))
+            for photo, score in zip(found, Execution(self.concepts, batch)(self.program).tolist(), strict=True)
+        }
 
     def _floor(self, scores: dict[int, float]) -> float:
         """What a photo must beat to be listed."""
-        floor = -math.inf if self.near else LOG_MATCH
-        return max(floor, sorted(scores.values())[-self.top]) if self.top and len(scores) >= self.top else floor
+        floor = -math.inf if self.near else LOG_MATCH - TIE
+        if self.top and len(scores) >= self.top:
+            return max(floor, HOPELESS, sorted(scores.values())[-self.top] + TIE)
+        return floor
 
-    def _by_bound(self, shards: list[Shard], allowed: np.ndarray | None, scores: dict[int, float]) -> None:
+    def _by_bound(self, bounds: list[np.ndarray]) -> dict[int, float]:
         """Run candidates until no remaining bound can beat the floor, which gives what running them all would."""
-        weights = self.derived.weights(self._bound())
-        limit, size, seen = 4 * LARGEST_BATCH, max(FIRST_BATCH, min(self.top or 0, LARGEST_BATCH)), set[int]()
+        limit, size = 2 * LARGEST_BATCH, max(FIRST_BATCH, min(self.top or LARGEST_BATCH, LARGEST_BATCH))
+        scores, seen = dict[int, float](), np.zeros(0, np.int64)
         while True:
-            ids, bounds = nearest(shards, "scores", weights, limit, allowed)
-            waiting = [
-                (photo, bound) for photo, bound in zip(ids.tolist(), bounds.tolist(), strict=True) if photo not in seen
-            ]
-            while waiting:
-                floor = self._floor(scores)
-                if self.top and len(scores) >= self.top and floor >= 0:  # "photos from 2019": all are certain
-                    return
-                chosen = [photo for photo, bound in waiting[:size] if bound + TOLERANCE >= floor]
-                if not chosen:
-                    return
-                seen.update(chosen)
+            ids, most = self._best(bounds, limit)
+            waiting = ~np.isin(ids, seen)
+            seen, ids, most = ids, ids[waiting], most[waiting]
+            while len(ids):
+                if not (chosen := ids[:size][most[:size] > self._floor(scores)].tolist()):
+                    return scores
                 scores |= self.score(chosen)
-                waiting, size = waiting[len(chosen) :], min(2 * size, LARGEST_BATCH)
-            if len(ids) < limit:
-                return
+                ids, most, size = ids[len(chosen) :], most[len(chosen) :], min(2 * size, LARGEST_BATCH)
+            if len(seen) < limit:
+                return scores
             limit *= 8
 
-    def _by_look(
-        self, shards: list[Shard], allowed: np.ndarray | None, look: np.ndarray, scores: dict[int, float]
-    ) -> None:
-        """Approximate: the photos that look most like the words, among those that the stored concepts allow."""
-        bound, total = self._bound(), sum(len(shard.ids) for shard in shards)
-        if all(bound):
-            ids, bounds = nearest(shards, "scores", self.derived.weights(bound), total, allowed)
-            allowed = ids[(bounds >= LOG_MATCH) | (np.arange(len(ids)) < (self.top or 0))]
-        limit, done = max(OPEN_CANDIDATES, 2 * (self.top or 0)), 0
+    def nearest(self, look: np.ndarray, limit: int) -> np.ndarray:
+        """The photos that best join a look with what the stored concepts say."""
+        return self._nearest(look, self._bounds(hopeful=True), limit)
+
+    def _nearest(self, look: np.ndarray, hopes: list[np.ndarray], limit: int) -> np.ndarray:
+        least, parts = self._best(hopes, 2 * limit)[1].min(initial=PLAUSIBLE), []
+        for shard, hope in zip(self._shards, hopes, strict=True):
+            rows, products = shard.vectors.nearest(look, 2 * limit, hope >= least)
+            parts.append((shard.photos.ids[rows], LOOK_WEIGHT * products + hope[rows]))
+        return largest(parts, limit)[0]
+
+    def _by_look(self, hopes: list[np.ndarray], look: np.ndarray, size: int) -> dict[int, float]:
+        """Approximate. While the list is not full, it goes on for as long as the furthest candidates hold matches."""
+        limit = min(max(FEWEST_CANDIDATES, RUN_IN_FULL * SHRINKS_FROM // size), RUN_IN_FULL)
+        limit, scores, seen = max(limit, 3 * (self.top or RUN_IN_FULL // 3)), dict[int, float](), set[int]()
         while True:
-            ids, before = nearest(shards, "vectors", look[None], limit, allowed)[0].tolist(), len(scores)
-            for start in range(done, len(ids), LARGEST_BATCH):
-                scores |= self.score(ids[start : start + LARGEST_BATCH])
-            # With no limit on the list, go on for as long as the furthest candidates still hold matches.
-            furthest = list(scores.values())[(before + len(scores)) // 2 :]
-            if self.top or len(ids) < limit or max(furthest, default=0) < LOG_MATCH:
-                return
-            limit, done = 2 * limit, limit
+            ids = self._nearest(look, hopes, limit).tolist()
+            scores |= self.score([photo for photo in ids if photo not in seen])
+            seen.update(ids)
+            listed = sum(self.near or score >= LOG_MATCH for score in scores.values())
+            furthest = max((scores[photo] for photo in ids[3 * len(ids) // 4 :] if photo in scores), default=0)
+            wanting = self.near or furthest >= LOG_MATCH
+            if len(ids) < limit or not wanting or (self.top and listed >= self.top):
+                return scores
+            limit *= 2
+
+    def _look(self) -> np.ndarray | None:
+        if self.taught_look is not None:
+            return unit(self.taught_look.numpy())
+        phrases = list(_wanted_phrases(self.program)) if self.derived.columns.by_look else []
+        return unit(text_encoder().encode(phrases).sum(0)) if phrases else None
+
+    def _scores(self) -> dict[int, float]:
+        if not self.is_stored:
+            hopes = self._bounds(hopeful=True)
+            size = sum(int(np.isfinite(hope).sum()) for hope in hopes)
+            if size > RUN_IN_FULL and (look := self._look()) is not None:
+                return self._by_look(hopes, look, size)
+        return self._by_bound(self._bounds())
 
     def run(self) -> list[tuple[int, float]]:
         """Photo ids with their probabilities, best first."""
-        (shards, unlisted), allowed = self.derived.update(UNLISTED), self._allowed()
-        scores = self.score(unlisted if allowed is None else np.intersect1d(unlisted, allowed).astype(int).tolist())
-        size = sum(len(shard.ids) for shard in shards) if allowed is None else len(allowed)
-        phrases = list(_wanted_phrases(self.program))
-        if (
-            size <= OPEN_CANDIDATES
-            or not phrases
-            or (self.taught_look is None and self.derived.columns.covers(self.program))
-        ):
-            self._by_bound(shards, allowed, scores)
-        else:
-            look = unit(text_encoder().encode(phrases).sum(0)) if self.taught_look is None else self.taught_look.numpy()
-            self._by_look(shards, allowed, look, scores)
-        ranked = sorted(
-            ((photo, math.exp(score)) for photo, score in scores.items()), key=lambda hit: (-hit[1], hit[0])
-        )
+        scores = ((photo, math.exp(score)) for photo, score in self._scores().items())
+        ranked = sorted(scores, key=lambda hit: (-hit[1], hit[0]))
         return [hit for hit in ranked if self.near or hit[1] >= MATCH][: self.top]

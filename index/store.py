@@ -43,8 +43,10 @@ class Scope:
     until: date | None = None
 
 
-def _below(folder: Path | str) -> tuple[bytes, bytes]:
-    """The range of paths inside a folder. Paths are bytes, since file names need not be text."""
+def _below(folder: Path | str | None) -> tuple[bytes, bytes]:
+    """The range of paths inside a folder, or of all. Paths are bytes, since file names need not be text."""
+    if not folder:
+        return b"", b"\xff"
     prefix = os.fsencode(os.path.join(os.path.realpath(folder), ""))
     return prefix, prefix[:-1] + bytes([prefix[-1] + 1])
 
@@ -130,23 +132,16 @@ class Store:
     def add_folder(self, folder: Path, excludes: Sequence[str]) -> None:
         self._rows("INSERT OR REPLACE INTO folders VALUES (?, ?)", os.fsencode(folder), json.dumps(list(excludes)))
 
-    def discard(self, folder: Path | None) -> int:
-        """Drop a folder and the scenes that only it had; or with no folder, the scenes of deleted photos."""
+    def discard(self, folder: Path | None) -> list[int]:
+        """Drop a folder and the photos that only it had; or with no folder, the deleted photos."""
+        query, values = "DELETE FROM photos WHERE NOT EXISTS (SELECT 1 FROM files WHERE photo = photos.id)", []
         with self.transaction():
-            if folder is None:
-                return len(
-                    self._rows(
-                        "DELETE FROM photos WHERE NOT EXISTS (SELECT 1 FROM files WHERE photo = id) RETURNING id"
-                    )
-                )
-            span = _below(folder)
-            self._rows("DELETE FROM folders WHERE path = ? OR path >= ? AND path < ?", os.fsencode(folder), *span)
-            ids = [
-                row[0] for row in self._rows("DELETE FROM files WHERE path >= ? AND path < ? RETURNING photo", *span)
-            ]
-            query = """DELETE FROM photos WHERE id IN (SELECT value FROM json_each(?))
-                AND NOT EXISTS (SELECT 1 FROM files WHERE photo = photos.id)"""
-            return len(self._rows(f"{query} RETURNING id", json.dumps(ids)))
+            if folder:
+                query += " AND id IN (SELECT value FROM json_each(?))"
+                values, span = [json.dumps(self.photos_in(folder))], _below(folder)
+                self._rows("DELETE FROM folders WHERE path = ? OR path >= ? AND path < ?", os.fsencode(folder), *span)
+                self._rows("DELETE FROM files WHERE path >= ? AND path < ?", *span)
+            return [row[0] for row in self._rows(f"{query} RETURNING id", *values)]
 
     # Files
 
@@ -178,7 +173,7 @@ class Store:
             "SELECT photo, path FROM files WHERE photo IN (SELECT value FROM json_each(?)) AND +path >= ? AND +path < ?"
         )
         found: dict[int, list[Path]] = {}
-        for photo, path in sorted(self._rows(query, json.dumps(ids), *(_below(folder) if folder else (b"", b"\xff")))):
+        for photo, path in sorted(self._rows(query, json.dumps(ids), *_below(folder))):
             found.setdefault(photo, []).append(Path(os.fsdecode(path)))
         return found
 
@@ -208,17 +203,21 @@ class Store:
     def last_id(self) -> int:
         return self._rows("SELECT coalesce(max(id), 0) FROM photos")[0][0]
 
-    def ids_in(self, scope: Scope) -> list[int]:
-        query, values = "SELECT DISTINCT id FROM photos JOIN files ON photo = id WHERE 1", list[object]()
-        if scope.folder:
-            query, values = f"{query} AND path >= ? AND path < ?", [*_below(scope.folder)]
-        if scope.since or scope.until:
-            query += " AND taken BETWEEN ? AND ?"
-            values += [(scope.since or date.min).isoformat(), (scope.until or date.max).isoformat()]
-        return [row[0] for row in self._rows(query, *values)]
+    def photos_in(self, folder: Path | str | None = None) -> list[int]:
+        """The photo of each file in a folder, or in any."""
+        query = "SELECT json_group_array(photo) FROM files WHERE path >= ? AND path < ? AND +photo IS NOT NULL"
+        return json.loads(self._rows(query, *_below(folder))[0][0])
 
-    def has_photos(self) -> bool:
-        return bool(self._rows("SELECT 1 FROM files WHERE photo IS NOT NULL LIMIT 1"))
+    def with_files(self, ids: Sequence[int]) -> list[int]:
+        query = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM files WHERE photo = value)"
+        return [row[0] for row in self._rows(query, json.dumps(ids))]
+
+    def has_undated(self) -> bool:
+        return bool(self._rows("SELECT 1 FROM photos JOIN files ON photo = id WHERE taken IS NULL LIMIT 1"))
+
+    def has_photos(self, folder: Path | str | None = None) -> bool:
+        query = "SELECT 1 FROM files WHERE path >= ? AND path < ? AND +photo IS NOT NULL LIMIT 1"
+        return bool(self._rows(query, *_below(folder)))
 
     def counts(self) -> tuple[int, int, int]:
         """Photos that have a file, those of them with no capture date, and scenes of deleted photos."""

@@ -62,6 +62,17 @@ class Batch:
     def class_scores(self) -> Tensor:
         return self._for_detections("class_scores", torch.float32).view(-1, CLASSES_KEPT)  # [R, 3]
 
+    def label_scores(self, label: str) -> tuple[Tensor, Tensor]:
+        """The detector's score of one class for each region: [R], and the same as [B, N]."""
+        flat = sum((self._by_label[k] for k, name in enumerate(self.labels) if name == label), torch.zeros(len(self.boxes)))
+        return flat, self.pad(flat, 0)
+
+    @cached_property
+    def _by_label(self) -> Tensor:
+        """[labels, R], then rows for the ids that stand for no class."""
+        empty = torch.zeros(len(self.labels) + CLASSES_KEPT, len(self.boxes))
+        return empty.scatter_add(0, self.class_ids.T.clamp(min=0), self.class_scores.T)
+
     @cached_property
     def features(self) -> Tensor:
         return self._for_detections("features", torch.float32)  # [R, F]
@@ -74,11 +85,7 @@ class Batch:
     def _codes(self) -> tuple[Tensor, Tensor, Tensor]:
         codes = self._joined("codes")
         centres = self._joined("centre").view(len(self.scenes), -1).float()
-        return torch.cat([codes & 15, codes >> 4], 1), self._joined("scales").float()[:, None], centres
-
-    @cached_property
-    def _residuals(self) -> Tensor:
-        return self._codes[0].float()
+        return torch.cat([codes & 15, codes >> 4], 1).float(), self._joined("scales").float()[:, None], centres
 
     def vectors(self, regions: Tensor) -> Tensor:
         """[len(regions), D]."""
@@ -86,11 +93,8 @@ class Batch:
         decoded = (codes[regions] - 7.5) * scales[regions] + centres[scenes]
         return torch.where(self.is_photo[regions, None], self.photo_vectors[scenes], decoded)
 
-    def project(self, directions: Tensor, regions: Tensor | None = None) -> Tensor:
-        """[R, K]: each region's vector times `directions` [D, K]; or only for the indices `regions`."""
+    def project(self, directions: Tensor) -> Tensor:
+        """[R, K]: each region's vector times `directions` [D, K]."""
         codes, scales, centres = self._codes
-        rows = slice(None) if regions is None else regions
-        residuals = self._residuals if regions is None else codes[regions].float()
-        scenes = self.scene_of[rows]
-        products = (residuals @ directions - 7.5 * directions.sum(0)) * scales[rows] + (centres @ directions)[scenes]
-        return torch.where(self.is_photo[rows, None], (self.photo_vectors @ directions)[scenes], products)
+        products = (codes @ directions - 7.5 * directions.sum(0)) * scales + (centres @ directions)[self.scene_of]
+        return products.index_copy(0, self.first, self.photo_vectors @ directions)

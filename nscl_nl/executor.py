@@ -22,6 +22,7 @@ LIKELY_PAIR = math.log(0.01)  # a relation is scored on pairs likelier than this
 BEST_FEW = 3
 UNCAUGHT = 8  # as a power: even a faint box most likely is where the thing is
 PHOTO_AS_REFERENT = math.log(0.1)  # the whole photo stands in for "the dog" only when no region is one
+ANYWHERE = (p.BESIDES, "with", p.Inverse(p.BESIDES), p.Inverse("with"))  # these ask only that both things are there
 ORDERINGS = {
     "largest": lambda box: boxes.areas(box).log(),
     "smallest": lambda box: -boxes.areas(box).log(),
@@ -61,6 +62,13 @@ class Concepts(Protocol):
 
     def depicts(self, batch: Batch, node: p.Depicts, truth: Tensor) -> Tensor:
         """[B], given the log-probability of the node's own truth."""
+
+
+def compared(node: p.Comparison, difference: Tensor) -> Tensor:
+    """The paper's soft comparisons, given the first count less the second."""
+    if isinstance(node, p.CEqual):
+        return logsigmoid((0.5 - difference.abs()) / 0.125)
+    return logsigmoid(((difference if isinstance(node, p.CGreaterThan) else -difference) - 0.5) / 0.25)
 
 
 class Execution:
@@ -152,7 +160,7 @@ class Execution:
 
     def _related(self, node: p.Related, subjects: Tensor) -> Tensor:
         ends = [subjects, self(node.objects)]
-        if node.relation not in (p.BESIDES, "with", p.Inverse("with")):  # these ask only that both are there
+        if node.relation not in ANYWHERE:
             # The whole photo stands in only for a thing that it shows but that no region has caught.
             ends = [
                 torch.cat(
@@ -193,10 +201,7 @@ class Execution:
                 }
                 return log_of(counts[:, wanted[type(node)]].sum(1))
             case p.Comparison(first, second):
-                difference = self(first) - self(second)
-                if isinstance(node, p.CEqual):
-                    return logsigmoid((0.5 - difference.abs()) / 0.125)
-                return logsigmoid(((difference if isinstance(node, p.CGreaterThan) else -difference) - 0.5) / 0.25)
+                return compared(node, self(first) - self(second))
             case p.Not(truth):
                 return log_not(self(truth))
             case p.And(first, second):

@@ -22,7 +22,7 @@ def log_of(probabilities: Tensor) -> Tensor:
 def count_distribution(log_p: Tensor, largest: int) -> Tensor:
     """The Poisson-binomial: [B, N] to the probabilities [B, largest + 1] of 0, 1, ... and of `largest` or more."""
     chances = log_p.exp()
-    depth = int((chances > 1e-9).sum(1).max())  # most members of most sets are plainly absent
+    depth = max((chances > 1e-9).sum(1).tolist(), default=0)  # most members of most sets are plainly absent
     counts = chances.new_zeros(len(chances), largest + 1)
     counts[:, 0] = 1
     for chance in chances.topk(depth, 1).values.T[:, :, None]:

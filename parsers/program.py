@@ -303,12 +303,16 @@ class Taken(Truth):
     def __post_init__(self) -> None:
         super().__post_init__()
         try:
-            date.fromisoformat(self.first), date.fromisoformat(self.last)
+            _ = self.days
         except ValueError:
             raise UserError(f"Taken takes two dates as YYYY-MM-DD, not {self.first!r} and {self.last!r}") from None
 
+    @property
+    def days(self) -> tuple[date, date]:
+        return date.fromisoformat(self.first), date.fromisoformat(self.last)
+
     def holds(self, taken: datetime | None) -> bool:
-        return taken is not None and date.fromisoformat(self.first) <= taken.date() <= date.fromisoformat(self.last)
+        return taken is not None and self.days[0] <= taken.date() <= self.days[1]
 
 
 @dataclass(frozen=True)

@@ -85,6 +85,7 @@ def build_parser() -> Parser:
     index = command("index", commands.index, "add folders of photos, or with none scan the known ones again")
     index.add_argument("folders", nargs="*", metavar="FOLDER")
     index.add_argument("--exclude", action="append", metavar="PATTERN", help="leave out names or paths like this")
+    index.add_argument("--ray", metavar="ADDRESS", help="run the models on this Ray cluster: HOST:PORT, or auto")
     index.add_argument("--watch", action="store_true", help="keep scanning for changes")
 
     _add_search(command("search", commands.search, "find photos"))

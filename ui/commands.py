@@ -45,14 +45,14 @@ def _print_report(report: IndexReport, as_json: bool) -> None:
 def index(options: Namespace) -> None:
     with _library(options) as library:
         with progress_bar("Indexing") as progress:
-            report = library.index(*options.folders, exclude=options.exclude, progress=progress)
+            report = library.index(*options.folders, exclude=options.exclude, progress=progress, ray=options.ray)
         _print_report(report, options.json)
         pause = WATCH_SECONDS
         while options.watch:
             time.sleep(pause)
             started, earlier = time.monotonic(), report
             try:
-                report = library.index()
+                report = library.index(ray=options.ray)
             except UserError as error:  # another writer, or a full disk: both may pass
                 print(one_line(error), file=sys.stderr)
             if report is not earlier and (

@@ -29,13 +29,14 @@ def print_json(value: object) -> None:
 
 @contextmanager
 def progress_bar(name: str) -> Iterator[Progress]:
-    """A bar with the time left, which appears only when there is work."""
+    """A bar with the time left, which appears once the work is under way."""
     bars: list[tqdm] = []
 
     def show(done: int, total: int) -> None:
-        if not bars:
-            bars.append(tqdm(desc=name, total=total, unit="photo", mininterval=1, smoothing=0.05))
-        bars[0].update(done - bars[0].n)
+        if done and not bars:
+            bars.append(tqdm(desc=name, total=total, initial=done, unit="photo", mininterval=1, smoothing=0.05))
+        for bar in bars:
+            bar.update(done - bar.n)
 
     try:
         yield show

@@ -12,7 +12,7 @@ from nscl_nl.answering.answerer import Answerer, as_typed, asks_existence, execu
 from nscl_nl.answering.reader import reader
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.cues import BASIC_COLOURS
-from nscl_nl.concepts.grounded import is_plain
+from nscl_nl.concepts.terms import is_plain
 from nscl_nl.executor import Concepts, Execution
 from nscl_nl.explanation import Explanation, Step
 from nscl_nl.parsers import lexicon

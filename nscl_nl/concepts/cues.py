@@ -8,11 +8,11 @@ from torch import Tensor
 from nscl_nl import boxes
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.nouns import detector_link
-from nscl_nl.concepts.space import Space, prompt, text_vectors
+from nscl_nl.concepts.space import AXES, Space, prompt, similarities, text_vectors
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.tables import table, word_list
 
-CLASS_CUES, WORD_CUES, MODIFIER_CUES, ACTION_CUES = 19, 15, 19, 8
+CLASS_CUES, WORD_CUES, MODIFIER_CUES, ACTION_CUES = 23, 15, 19, 5
 BASIC_COLOURS = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white", "gray")
 PROBED = [row[0] for row in table("classes")]
 PEOPLE = ("man", "woman", "boy", "girl")
@@ -33,54 +33,60 @@ def class_cues(space: Space, batch: Batch, label: str, probes: Tensor | None) ->
     The whole photo is one of them. It speaks for what the detector missed, and for many faint boxes together.
     `probes` [2, D + 1] are linear classifiers of the class, for a region and for a photo.
     """
-    ids = torch.tensor([k for k, name in enumerate(batch.labels) if name == label])
-    score = (batch.class_scores * torch.isin(batch.class_ids, ids)).sum(1)
+    score, scores = batch.label_scores(label)
     rows = ((score > 0.01) | batch.is_photo).nonzero()[:, 0]
     scenes, is_photo, own = batch.scene_of[rows], batch.is_photo[rows], score[rows]
-    text = text_vectors(prompt(label))
-    raw = batch.project(text if probes is None else torch.cat([text, probes[:, :-1].T], 1), rows)
-    standard = space.standard(raw[:, :1], text, is_photo)[:, 0] / 3
-    probed = (
-        standard - 1 if probes is None else (raw[:, 1:] + probes[:, -1]).gather(1, is_photo.long()[:, None])[:, 0] / 4
-    )
-    scores, box, around = batch.pad(score, 0)[scenes], batch.boxes[rows], batch.pad(batch.boxes, 0)[scenes]
-    stronger = scores * (scores > own[:, None])  # [rows, N]: rivals for being the same thing
-    overlap = boxes.ious(box[:, None], around)
-    rivals = batch.pad(batch.class_scores[:, 0] - score, 0)[scenes]
-    best = torch.where(is_photo, scores.argmax(1), batch.position[rows]) + batch.first[scenes]  # a photo's best box
-    looks, probed = (torch.zeros(len(score)).index_put((rows,), values) for values in (standard, probed))
-    height = boxes.sizes(batch.boxes[best])[:, 1].log() / 2 + 1
+    raw = similarities(batch, prompt(label))
+    looks = space.standard(raw, text_vectors(prompt(label)), batch.is_photo)[:, 0] / 3
+    lead = 20 * (raw[:, 0] - space.word_level(batch)) + 1
+    probed = looks - 1
+    if probes is not None:
+        found = rows[~is_photo]
+        probed[found] = (batch.vectors(found) @ probes[0, :-1] + probes[0, -1]) / 4
+        probed[batch.first] = (batch.photo_vectors @ probes[1, :-1] + probes[1, -1]) / 4
+    photo, (strongest, at) = batch.first[scenes], scores.max(1)
+    best = torch.where(is_photo, at[scenes] + photo, rows)  # a photo stands for its best box
+    anywhere = (batch.pad(cue)[:, 1:].amax(1)[scenes] for cue in (looks, lead))
+    seen = strongest[scenes] > 0  # most classes have no box in most photos, and so no rivals
     columns = (
-        *(
-            is_photo.float(),
-            _log_odds(score[best]),
-            _log_odds(batch.class_scores[best].sum(1)),
-            _size(batch.boxes[best]),
-        ),
-        *(looks[best], looks[batch.first[scenes]], _log_odds(scores.amax(1)), scores.sum(1).log1p()),
-        *(stronger.sum(1).log1p(), (stronger * overlap).amax(1) * 2, (stronger * overlap).sum(1).log1p()),
-        (stronger * boxes.shares_inside(box[:, None], around)).amax(1),
-        (scores * boxes.shares_inside(around, box[:, None])).sum(1).log1p(),
-        *((rivals * overlap).amax(1), batch.pad(batch.class_scores[:, 0], 0).sum(1)[scenes] / 20),
-        *(
-            probed[best],
-            probed[batch.first[scenes]],
-            height,
-            torch.full_like(own, PROBED.index(label) if label in PROBED else -1),
-        ),
+        *(is_photo.float(), _log_odds(score[best]), _log_odds(batch.class_scores[best].sum(1))),
+        *(_size(batch.boxes[best]), boxes.sizes(batch.boxes[best])[:, 1].log() / 2 + 1),
+        *(cue[row] for cue in (looks, lead, probed) for row in (best, photo)),
+        *(*anywhere, _log_odds(strongest[scenes]), scores.sum(1).log1p()[scenes]),
+        batch.remember("crowding", lambda: batch.pad(batch.class_scores[:, 0], 0).sum(1) / 20)[scenes],
+        *torch.zeros(len(rows), 6).index_put((seen,), _rival_cues(batch, rows[seen], own[seen], scores)).T,
+        torch.full_like(own, PROBED.index(label) if label in PROBED else -1),
     )
     return rows, torch.stack(columns, 1)
 
 
+def _rival_cues(batch: Batch, rows: Tensor, own: Tensor, scores: Tensor) -> Tensor:
+    """[rows, 6]: whether other boxes claim the same thing, for this class, whose `scores` are [B, N], or another."""
+    scenes = batch.scene_of[rows]
+    around, best = batch.remember("around", lambda: (batch.pad(batch.boxes, 0), batch.pad(batch.class_scores[:, 0], 0)))
+    box, around, scores = batch.boxes[rows, None], around[scenes], scores[scenes]
+    stronger, shared = scores * (scores > own[:, None]), boxes.intersections(box, around)
+    area, areas = boxes.areas(box), boxes.areas(around)
+    overlap = shared / (area + areas - shared)
+    columns = (
+        *(stronger.sum(1).log1p(), (stronger * overlap).amax(1) * 2, (stronger * overlap).sum(1).log1p()),
+        *((stronger * shared / area).amax(1), (scores * shared / areas).sum(1).log1p()),
+        ((best[scenes] - scores) * overlap).amax(1),
+    )
+    return torch.stack(columns, 1)
+
+
 def _kinds(batch: Batch) -> tuple[Tensor, ...]:
-    return batch.is_photo.float(), batch.is_segment.float(), _size(batch.boxes), batch.class_scores[:, 0]
+    return batch.remember(
+        "kinds",
+        lambda: (batch.is_photo.float(), batch.is_segment.float(), _size(batch.boxes), batch.class_scores[:, 0]),
+    )
 
 
 def word_cues(space: Space, batch: Batch, noun: str) -> Tensor:
     """[R, WORD_CUES], for a noun that the detector has no class for."""
-    text = text_vectors(prompt(noun))
-    raw = batch.project(text)
-    standard = space.standard(raw, text, batch.is_photo)[:, 0] / 3
+    raw = similarities(batch, prompt(noun))
+    standard = space.standard(raw, text_vectors(prompt(noun)), batch.is_photo)[:, 0] / 3
     lead = 20 * (raw[:, 0] - space.word_level(batch)) + 1
     photo = batch.first[batch.scene_of]
     own = (20 * raw[:, 0] - 1, standard, lead)
@@ -89,9 +95,7 @@ def word_cues(space: Space, batch: Batch, noun: str) -> Tensor:
         min=1
     )
     is_place = torch.full_like(lead, lexicon.noun_entry(noun).kind == "place")
-    return torch.stack(
-        [*own, *(cue[photo] for cue in own), *best, segments[batch.scene_of], is_place, *_kinds(batch)], 1
-    )
+    return torch.stack([*own, *(cue[photo] for cue in own), *best, segments[batch.scene_of], is_place, *_kinds(batch)]).T
 
 
 def rivals(word: str) -> tuple[str, ...]:
@@ -103,20 +107,27 @@ def rivals(word: str) -> tuple[str, ...]:
     return tuple(other for other in PEOPLE if other != word) if word in PEOPLE else ()
 
 
+def tint(word: str) -> str:
+    return prompt(f"{word} thing")
+
+
 def modifier_cues(space: Space, batch: Batch, word: str, noun: str, is_kind: bool = False) -> Tensor:
     """[R, MODIFIER_CUES]: that a `noun` is `word` ("red"), or with `is_kind` is a `word` ("puppy")."""
-    others = [prompt(other if is_kind else f"{other} {noun}") for other in rivals(word)]
-    text = text_vectors(
-        prompt(word if is_kind else f"{word} {noun}"), prompt(noun), prompt(word) if is_kind else word, *others
-    )
-    raw = batch.project(text)
-    standard = space.standard(raw, text, batch.is_photo) / 3
+    return batch.remember((word, noun, is_kind), lambda: _modifier_cues(space, batch, word, noun, is_kind))
+
+
+def _modifier_cues(space: Space, batch: Batch, word: str, noun: str, is_kind: bool) -> Tensor:
+    # "A red thing" against "a blue thing" names a bus's colour as well as "a red bus" does, and serves every noun.
+    others = [*map(prompt if is_kind else tint, (word, *rivals(word)))] if rivals(word) else []
+    phrases = prompt(word if is_kind else f"{word} {noun}"), prompt(noun), prompt(word) if is_kind else word
+    raw, text = similarities(batch, *phrases, *others), text_vectors(*phrases)
+    standard = space.standard(raw[:, :3], text, batch.is_photo) / 3
     change = text[:, :1] - text[:, 1:2]
     own = (
         40 * (raw[:, 0] - raw[:, 1]),
         space.standard(raw[:, :1] - raw[:, 1:2], change, batch.is_photo)[:, 0] / 3,
         *(standard[:, 0], standard[:, 2]),
-        60 * (raw[:, 0] - raw[:, 3:].amax(1)) if others else torch.zeros(len(raw)),
+        60 * (raw[:, 3] - raw[:, 4:].amax(1)) if others else torch.zeros(len(raw)),
     )
     photo = batch.first[batch.scene_of]
     flags = (is_kind, bool(others), lexicon.is_participle(word.split()[-1]))
@@ -125,25 +136,13 @@ def modifier_cues(space: Space, batch: Batch, word: str, noun: str, is_kind: boo
     return torch.stack([*own, *(cue[photo] for cue in own), standard[:, 1], sized, *constants, *_kinds(batch)], 1)
 
 
-def action_cues(
-    space: Space, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor
-) -> Tensor:
-    """[pairs, ACTION_CUES]: how much the two regions and the photo look like the verb is happening."""
-    subject, relation, other = (word or "thing" for word in words)
-    text = text_vectors(f"a {subject} {relation} a {other}", f"a {subject} and a {other}", relation)
-    text = torch.stack([text[:, 0] - text[:, 1], text[:, 2]], 1)
-    standard = space.standard(batch.project(text), text, batch.is_photo) / 3
-    segment = batch.is_segment.float()[:, None]
-    return torch.cat(
-        [
-            standard[first],
-            standard[second],
-            standard[batch.first[batch.scene_of[first]]],
-            segment[first],
-            segment[second],
-        ],
-        1,
-    )
+def action_cues(space: Space, batch: Batch, relation: str, first: Tensor, second: Tensor) -> Tensor:
+    """[pairs, ACTION_CUES + 2 * AXES]: how much both regions and the photo look like the verb, then their looks."""
+    standard = space.standard(similarities(batch, relation), text_vectors(relation), batch.is_photo) / 3
+    photo, segment = batch.first[batch.scene_of[first]], batch.is_segment.float()[:, None]
+    looks = 0.3 * space.coordinates(batch)[:, :AXES]
+    ends = (standard[first], standard[second], standard[photo], segment[first], segment[second])
+    return torch.cat([*ends, looks[first], looks[second]], 1)
 
 
 def answer_cues(space: Space, batch: Batch, noun: str | None, candidates: Sequence[str]) -> Tensor:

@@ -29,7 +29,6 @@ class Header:
     own_features: int = 0  # how many numbers those are
     verbs: list[str] = field(default_factory=list)  # with a layout of their own
     nouns: list[str] = field(default_factory=list)  # scored for every photo in the derived index
-    triples: list[list[str]] = field(default_factory=list)  # likewise
     concept_words: list[str] = field(default_factory=list)
     words: list[str] = field(default_factory=list)  # the prior's
     answers: list[str] = field(default_factory=list)  # commonest first
@@ -45,13 +44,12 @@ class ConceptFile:
         try:
             with safe_open(self.path, "numpy") as file:
                 fields: dict[str, Any] = json.loads(file.metadata()["nscl"])
-            newer = fields["format"] > FORMAT
+            if fields["format"] > FORMAT:
+                raise UserError(f"{self.path} was made by a newer nscl-nl; upgrade to use it")
+            self.header = Header(**fields)
         except (OSError, SafetensorError, KeyError, TypeError, ValueError):
             cause = "is not a concept file; `nscl train` makes one" if self.path.exists() else "does not exist"
             raise UserError(f"{self.path} {cause}") from None
-        if newer:
-            raise UserError(f"{self.path} was made by a newer nscl-nl; upgrade to use it")
-        self.header = Header(**fields)
 
     def perception(self, detector: str | None) -> Perception:
         """How scenes must be made for these concepts, given the detector that is asked for."""

@@ -9,8 +9,8 @@ from torch import Tensor
 from nscl_nl import boxes
 from nscl_nl.logspace import log_of, logit
 
-MARGIN = 0.035  # of the frame: two centres closer than this are level, and neither is left of or above the other
-SOFTNESS = 0.015
+MARGIN = 0.06  # of the frame: two centres closer than this are level, and neither is left of or above the other
+SOFTNESS = 0.023
 FEATURES = 16
 
 PLACES: dict[str, Callable[[Tensor], Tensor]] = {
@@ -100,7 +100,7 @@ EXACT: dict[str, Callable[[Pairs], Tensor]] = {
 STARTS: dict[str, Callable[[Pairs], Tensor]] = {
     "": lambda pairs: pairs.within(0.1),
     "on": lambda pairs: _all(pairs.touching, (0.1 - pairs.nearer) / 0.04, (0.12 - pairs.down) / 0.04),
-    "under": lambda pairs: _all(_beyond(pairs.down + 0.02), _or_else(pairs.stacked, 0.3)),
+    "under": lambda pairs: _all(_beyond(pairs.down + 0.045), _or_else(pairs.stacked, 0.3)),
     "in": lambda pairs: _all((pairs.inside - 0.4) / 0.12, 2.5 - 2 * pairs.larger),
     "next to": lambda pairs: _all(pairs.within(0.15), _or_else((0.95 - pairs.inside) / 0.05, 0.55)),
     "near": lambda pairs: pairs.within(0.25),

@@ -5,23 +5,29 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import logsigmoid, softplus
+from torch.nn.functional import logsigmoid
 
+from nscl_nl import boxes
 from nscl_nl.batch import NEVER, Batch
 from nscl_nl.concepts import cues, geometry
 from nscl_nl.concepts.cues import PROBED
+from nscl_nl.concepts.depiction import Depiction, shape_of
 from nscl_nl.concepts.nouns import detector_link
-from nscl_nl.concepts.space import Space, prompt, text_vectors
+from nscl_nl.concepts.space import AXES, Space, prompt, similarities, text_vectors
+from nscl_nl.concepts.terms import is_plain, split_relation
+from nscl_nl.executor import ANYWHERE
 from nscl_nl.logspace import log_not, log_of, logit
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
-from nscl_nl.parsers.tables import meanings
-from nscl_nl.perception.text import text_encoder
 from nscl_nl.scene import DIMENSIONS
 
-SIZES = (0, 3, 4, 6, 9)
+NOTICED = 0.01  # of the frame: in counts and relations, a smaller thing's odds fall in step with its area
+SURPLUS_SHARE = 0.7
 RELATION_WIDTH = 24
 SUREST_RELATION = 5.0  # as a logit, so that boxes alone never outweigh everything that is learned
+# A preposition that is this likely simply holds. Such pairs then rank by their two objects alone, as the index does,
+# so that a search of a million photos can stop after a few.
+SURE = math.log(0.9)
 UNPLACED = math.log(0.3)  # that a relation holds of a thing whose place is unknown; never enough for a match
 VALUES = {  # what "the same ..." compares
     "colour": cues.BASIC_COLOURS,
@@ -34,38 +40,6 @@ def network(inputs: int, outputs: int = 1, width: int = 32) -> nn.Sequential:
     return nn.Sequential(
         nn.Linear(inputs, width), nn.GELU(), nn.Linear(width, width), nn.GELU(), nn.Linear(width, outputs)
     )
-
-
-def split_relation(relation: str) -> tuple[str, str]:
-    """The verb's base form and the preposition: "sitting on top of" gives "sit" and "on"."""
-    known = {**{name: name for name in (*geometry.EXACT, *geometry.STARTS)}, **meanings("prepositions")}
-    words = [word for word in relation.lower().split() if word not in ("the", "a")]
-    at = next(k for k in range(len(words) + 1) if " ".join(words[k:]) in known)
-    verb = " ".join(words[:at])
-    return lexicon.verb_base(verb) or verb, known[" ".join(words[at:])]
-
-
-def is_plain(truth: p.Node, labels: Sequence[str]) -> bool:
-    """Whether the detector's classes and their boxes decide a truth, with no need for the look of the photo."""
-    for node in truth.walk():
-        if isinstance(node, p.Photo) or (
-            isinstance(node, p.Filter) and detector_link(node.concept, labels)[0] != "same"
-        ):
-            return False
-        if isinstance(node, p.Filter) and node.objects != p.Scene():  # "orange" in "an orange cat"
-            return False
-        if isinstance(node, p.Related) and not (
-            isinstance(node.relation, str) and not split_relation(node.relation)[0]
-        ):
-            return False
-    return True
-
-
-def shape_of(truth: p.Node) -> Tensor:
-    """What the weighing in `Depicts` depends on: how many things the truth asks for, and whether it counts."""
-    nodes = set(truth.walk())
-    terms = sum(isinstance(node, p.Filter | p.Related | p.Photo) for node in nodes)
-    return torch.tensor([*(terms >= size for size in SIZES), any(isinstance(node, p.Tally) for node in nodes)]).float()
 
 
 class Grounded(nn.Module):
@@ -84,12 +58,12 @@ class Grounded(nn.Module):
         self.preposition_vectors = nn.Parameter(torch.zeros(len(geometry.STARTS), RELATION_WIDTH))
         self.verb_vectors = nn.Parameter(torch.zeros(len(verbs) + 2, RELATION_WIDTH))
         self.actions = nn.Parameter(torch.zeros(cues.ACTION_CUES))
-        self.gist = nn.Parameter(torch.tensor([0.5, 0.0, 0.1, 0.1]))  # the weights of all but the first of `gist_cues`
-        self.weighing = nn.Parameter(torch.zeros(len(SIZES) + 1, 4))  # from `shape_of` to the weights in `weigh`
+        self.verb_looks = nn.Parameter(torch.zeros(len(verbs) + 2, 2 * AXES))  # of a verb's subject and its object
+        self.depiction = Depiction()
 
-    def prepare(self, nouns: Sequence[str]) -> None:
-        """Keep the commonest text vectors on disk, so that most searches never load the text tower."""
-        text_encoder().keep([*map(prompt, (*nouns, *cues.PEOPLE)), *cues.BASIC_COLOURS])
+    def prepare(self, batch: Batch, nouns: Sequence[str]) -> None:
+        """Many nouns meet the regions faster at once than one by one."""
+        similarities(batch, *map(prompt, nouns))
 
     def can_count(self, noun: str, labels: Sequence[str]) -> bool:
         link, classes = detector_link(noun, labels)
@@ -101,7 +75,13 @@ class Grounded(nn.Module):
             rows, columns = cues.class_cues(
                 self.space, batch, label, self.probes[PROBED.index(label)] if label in PROBED else None
             )
-            return torch.full((len(batch.boxes),), NEVER).index_put((rows,), logsigmoid(self.class_logits(columns)))
+            scores, photo = logsigmoid(self.class_logits(columns)), batch.first[batch.scene_of[rows]]
+            found = torch.full((len(batch.boxes),), NEVER).index_put((rows,), scores)
+            # A box is doubted for its outline too, but if the thing is in the photo, it is most likely in a box.
+            surplus = (found[photo] - batch.best(found.masked_fill(batch.is_photo, NEVER))[rows]).clamp(min=0)
+            tiny = (boxes.areas(batch.boxes[rows]) / NOTICED).log().clamp(max=0)
+            placed = logsigmoid(logit(scores + SURPLUS_SHARE * surplus) + tiny)
+            return found.index_put((rows,), torch.where(rows == photo, scores, placed))
 
         return batch.remember(("class", label), compute)
 
@@ -148,9 +128,9 @@ class Grounded(nn.Module):
         is_setting = torch.full((len(first),), lexicon.noun_entry(words[2] or "thing").kind in ("place", "idea"))
         segments = torch.stack([batch.is_segment[first], batch.is_segment[second], is_setting], 1).float()
         looks = (
-            cues.action_cues(self.space, batch, words, first, second)
+            cues.action_cues(self.space, batch, words[1], first, second)
             if verb
-            else torch.zeros(len(first), cues.ACTION_CUES)
+            else torch.zeros(len(first), cues.ACTION_CUES + 2 * AXES)
         )
         numbers = torch.tensor([self.verbs.get(verb, bool(verb)), list(geometry.STARTS).index(name)]).expand(
             len(first), 2
@@ -159,13 +139,14 @@ class Grounded(nn.Module):
 
     def relation_logits(self, columns: Tensor) -> Tensor:
         start, verb, preposition = columns[..., 0], columns[..., 1].long(), columns[..., 2].long()
-        layout, looks = columns[..., 3 : -cues.ACTION_CUES], columns[..., -cues.ACTION_CUES :]
+        layout, words, looks = columns[..., 3:].split([geometry.FEATURES + 3, cues.ACTION_CUES, 2 * AXES], -1)
         meaning = (
             self.preposition_vectors[preposition]
             + self.verb_vectors[verb]
             + (verb > 1)[..., None] * self.verb_vectors[1]
         )
-        return torch.where(verb > 0, start / 2, start) + (self.layouts(layout) * meaning).sum(-1) + looks @ self.actions
+        seen = words @ self.actions + (looks * self.verb_looks[verb]).sum(-1)
+        return torch.where(verb > 0, start / 2, start) + (self.layouts(layout) * meaning).sum(-1) + seen
 
     def relation(
         self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor
@@ -178,8 +159,9 @@ class Grounded(nn.Module):
                 holds = holds + self.concept(batch, words[1].split()[0], words[0] or "thing")[first]
         else:
             holds = logsigmoid(self.relation_logits(self.relation_cues(batch, words, first, second, pairs)))
+            holds = holds if verb else (holds - SURE).clamp(max=0)
         both_detected = batch.is_detection[first] & batch.is_detection[second]
-        unplaced = (batch.is_photo[first] | batch.is_photo[second]) & (words[1] not in (p.BESIDES, "with"))
+        unplaced = (batch.is_photo[first] | batch.is_photo[second]) & (words[1] not in ANYWHERE)
         return (holds + logsigmoid(pairs.distinct) * both_detected).masked_fill(unplaced, UNPLACED)
 
     def same(self, batch: Batch, attribute: str, first: Tensor, second: Tensor) -> Tensor:
@@ -194,33 +176,13 @@ class Grounded(nn.Module):
         text = text_vectors(*candidates)
         return (2 * self.space.standard(batch.project(text), text, batch.is_photo)).log_softmax(1)
 
-    def gist_cues(self, batch: Batch, phrase: str) -> Tensor:
-        """[B, 5]: a phrase's similarity to the photo, the usual levels of both, and its best and mean region's."""
-        text = text_vectors(phrase)[:, 0]
-        level = batch.remember("caption level", lambda: self.space.caption_level(batch.photo_vectors))
-        usual = (self.space.means[1] @ text).expand_as(level)
-        regions = batch.project(text[:, None])[:, 0] - 0.1
-        best, mean = batch.pad(regions).amax(1), batch.pad(regions, 0).sum(1) / batch.scene_of.bincount()
-        return 100 * torch.stack([regions[batch.first], 0.16 - level, -usual, best, mean], 1)
-
-    def gist_logits(self, columns: Tensor) -> Tensor:
-        return columns[..., 0] + columns[..., 1:] @ self.gist
-
-    def weigh(self, gist: Tensor, truth: Tensor, shape: Tensor) -> Tensor:
-        """The logit of `Depicts`. It rises with the log of the truth, so that a missing thing rules a photo out."""
-        of_gist, of_odds, of_log, bias = (shape @ self.weighing).unbind(-1)
-        odds = logit(truth).clamp(min=-2)
-        return (
-            softplus(of_gist - 1) * gist
-            + softplus(of_odds - 1) * odds
-            + softplus(of_log - 1) * truth.clamp(min=-10)
-            + 3 * bias
-        )
-
     def photo(self, batch: Batch, phrase: str) -> Tensor:
         return logsigmoid(self.words(cues.word_cues(self.space, batch, phrase)[batch.first])[:, 0])
 
     def depicts(self, batch: Batch, node: p.Depicts, truth: Tensor) -> Tensor:
         if is_plain(node.truth, batch.labels):
             return truth
-        return logsigmoid(self.weigh(self.gist_logits(self.gist_cues(batch, node.phrase)), truth, shape_of(node.truth)))
+        return logsigmoid(self.depiction(self.depiction_cues(batch, node), truth, shape_of(node.truth, batch.labels)))
+
+    def depiction_cues(self, batch: Batch, node: p.Depicts) -> Tensor:
+        return self.depiction.cues(self.space, batch, node, lambda noun: self.concept(batch, noun, None))

@@ -18,6 +18,14 @@ def text_vectors(*phrases: str) -> Tensor:
     return torch.from_numpy(text_encoder().encode(phrases)).T
 
 
+def similarities(batch: Batch, *phrases: str) -> Tensor:
+    """[R, len(phrases)]. A batch keeps them, since reading its vectors costs more than any cue made from them."""
+    known = batch.remember("similarities", dict[str, Tensor])
+    if new := [phrase for phrase in dict.fromkeys(phrases) if phrase not in known]:
+        known |= zip(new, batch.project(text_vectors(*new)).T.contiguous(), strict=True)
+    return torch.stack([known[phrase] for phrase in phrases], 1)
+
+
 def prompt(phrase: str) -> str:
     """On the training photos "a dog" finds more than "dog" or "a photo of a dog"."""
     return f"a {phrase}"
@@ -38,10 +46,11 @@ class Space(nn.Module):
         self.register_buffer("word_bank", torch.zeros(DIMENSIONS, WORD_BANK))
         self.register_buffer("caption_bank", torch.zeros(DIMENSIONS, CAPTION_BANK))
 
-    def standard(self, similarities: Tensor, texts: Tensor, is_photo: Tensor) -> Tensor:
+    def standard(self, raw: Tensor, texts: Tensor, is_photo: Tensor) -> Tensor:
         """[rows, K] similarities to `texts` [D, K], as standard scores against ordinary regions or photos."""
         spread = ((texts.T @ self.axes).square().sum(-1) + 0.008**2).sqrt()  # the last term is the other axes' share
-        return (similarities - (self.means @ texts)[is_photo.long()]) / spread[is_photo.long()]
+        regions, photos = ((raw - mean) / scale for mean, scale in zip(self.means @ texts, spread, strict=True))
+        return torch.where(is_photo[:, None], photos, regions)
 
     def word_level(self, batch: Batch) -> Tensor:
         """[R]: how well the best common word fits each region. A word must compete with that."""
@@ -62,5 +71,5 @@ class Space(nn.Module):
         return batch.remember("coordinates", compute)
 
 
-def _soft_maximum(similarities: Tensor) -> Tensor:
-    return (SHARPNESS * similarities).logsumexp(-1) / SHARPNESS
+def _soft_maximum(raw: Tensor) -> Tensor:
+    return (SHARPNESS * raw).logsumexp(-1) / SHARPNESS

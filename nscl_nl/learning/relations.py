@@ -11,12 +11,11 @@ from torch.nn.functional import logsigmoid
 from nscl_nl import boxes
 from nscl_nl.batch import NEVER
 from nscl_nl.concepts import geometry
-from nscl_nl.concepts.grounded import Grounded, split_relation
+from nscl_nl.concepts.grounded import Grounded
+from nscl_nl.concepts.terms import Triple, split_relation, triples_of
 from nscl_nl.learning.corpus import Corpus
 from nscl_nl.learning.descent import cross_entropy, minimise
-from nscl_nl.parsers import program as p
 
-Triple = tuple[str, str, str]
 Example = tuple[Tensor, Tensor, float, float]  # a bag of pairs' cues, their log-probabilities, a label and a weight
 
 BAG = 9
@@ -34,12 +33,8 @@ ACTIONS = {  # V-COCO's names, as people say them
 def caption_triples(corpus: Corpus) -> dict[Triple, set[int]]:
     found: dict[Triple, set[int]] = defaultdict(set)
     for caption in corpus.captions:
-        for node in caption.program.walk():
-            if isinstance(node, p.Related) and (a := p.head_noun(node.subjects)) and (b := p.head_noun(node.objects)):
-                if isinstance(node.relation, p.Inverse):
-                    found[b, node.relation.relation, a].add(caption.photo)
-                elif isinstance(node.relation, str):
-                    found[a, node.relation, b].add(caption.photo)
+        for triple in triples_of(caption.program):
+            found[triple].add(caption.photo)
     return {triple: photos for triple, photos in found.items() if split_relation(triple[1])[1] not in geometry.EXACT}
 
 
@@ -84,7 +79,7 @@ def _only(pair: int) -> Tensor:
 
 
 def _from_actions(model: Grounded, corpus: Corpus) -> Iterator[Example]:
-    """Each pair is labelled, among the people whose actions are listed."""
+    """Each photo is labelled, and so is each pair, among the people whose actions are listed."""
     known = action_triples(corpus)[0]
     for name, notes in corpus.read("actions").items():
         photo = corpus.numbers[name]
@@ -96,9 +91,10 @@ def _from_actions(model: Grounded, corpus: Corpus) -> Iterator[Example]:
             )
             same = torch.tensor([("person", ACTIONS[note["action"]], note["object"]) == triple for note in notes])
             holds, columns = (is_person & is_thing & same).any(1), bag.cues()
+            yield from [(columns, bag.likely, float(same.any()), 2 if same.any() else 1)] * bag.found
             for k in range(BAG):
                 if bag.found and bag.likely[k] > -1 and is_person[k].any():
-                    yield columns, _only(k), float(holds[k]), 3 if holds[k] else 1
+                    yield columns, _only(k), float(holds[k]), 1.5 if holds[k] else 0.5
 
 
 def _from_captions(model: Grounded, corpus: Corpus) -> Iterator[Example]:
@@ -130,7 +126,14 @@ def fit_relations(model: Grounded, corpus: Corpus) -> None:
     def loss(chosen: Tensor) -> Tensor:
         holds = (logsigmoid(model.relation_logits(columns[chosen])) + likely[chosen]).amax(1)
         drift = model.preposition_vectors.square().sum() * 3 + model.verb_vectors[2:].square().sum()
-        return (cross_entropy(holds, labels[chosen]) * weights[chosen]).mean() + 0.002 * drift
+        drift = drift + 5 * model.verb_looks.square().sum()
+        return (cross_entropy(holds, labels[chosen]) * weights[chosen]).mean() + 0.0005 * drift
 
-    parameters = [*model.layouts.parameters(), model.preposition_vectors, model.verb_vectors, model.actions]
-    minimise("Relations", loss, len(examples), parameters, steps=1200, rate=0.006, decay=0.3)
+    parameters = [
+        *model.layouts.parameters(),
+        model.preposition_vectors,
+        model.verb_vectors,
+        model.actions,
+        model.verb_looks,
+    ]
+    minimise("Relations", loss, len(examples), parameters, steps=1500, rate=0.008, decay=0.2, size=512)

@@ -9,7 +9,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from nscl_nl.perception.cache import cache_folder, write_whole
-from nscl_nl.perception.perceiver import Perceiver, in_parallel
+from nscl_nl.perception.perceiver import Perceiver
 from nscl_nl.perception.photo import content_key
 from nscl_nl.perception.settings import Perception
 from nscl_nl.scene import Scene
@@ -30,9 +30,10 @@ class SceneCache:
             return
         perceiver = Perceiver(self.perception, many=True)
         write_whole(self._folder / "labels.json", json.dumps(perceiver.labels).encode())
-        results = in_parallel(perceiver.scene, missing, self.perception.workers)
-        for photo, scene in tqdm(results, "Scenes", len(missing), unit="photo", mininterval=1):
-            write_whole(self._files[photo], scene.result().to_bytes())
+        for photo, scene in tqdm(perceiver.scenes(missing), "Scenes", len(missing), unit="photo", mininterval=1):
+            if not isinstance(scene, Scene):
+                raise scene
+            write_whole(self._files[photo], scene.to_bytes())
 
     def file_of(self, photo: Path) -> str:
         """A name that changes with the photo's content and with the settings."""

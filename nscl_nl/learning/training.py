@@ -96,7 +96,6 @@ def _header(
         detector=cache.perception.detector,
         own_features=width,
         nouns=[n for n, _ in named.most_common(60)],
-        triples=[],
     )
 
 

@@ -2,16 +2,18 @@
 
 import random
 from collections.abc import Iterator
-from itertools import product
+from itertools import cycle, islice, product
 
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid, pad
 
 from nscl_nl.concepts.cues import BASIC_COLOURS
-from nscl_nl.concepts.grounded import Grounded, is_plain, shape_of
+from nscl_nl.concepts.depiction import Depiction, shape_of
+from nscl_nl.concepts.grounded import Grounded
 from nscl_nl.concepts.nouns import detector_link
-from nscl_nl.concepts.space import prompt
+from nscl_nl.concepts.space import prompt, text_vectors
+from nscl_nl.concepts.terms import is_plain
 from nscl_nl.executor import Execution
 from nscl_nl.learning.calibration import nouns
 from nscl_nl.learning.corpus import Corpus
@@ -23,12 +25,13 @@ from nscl_nl.parsers.readings import read_search
 Search = tuple[str, set[int], set[int], float]  # its words, right photos, unjudged photos, the weight of a wrong one
 
 LIST = 128
+PAIRS_OF_A_KIND = 225
 CAPTION = 0.03  # the weight of another photo for a caption, which may well fit it too
 
 
 def _searches(corpus: Corpus) -> Iterator[Search]:
     draw, everything = random.Random(0), set(range(len(corpus.scenes)))
-    for caption in draw.sample(corpus.captions[1::2], 900):  # the others built the caption bank
+    for caption in draw.sample(corpus.captions[1::2], 2000):  # the others built the caption bank
         yield caption.text, {caption.photo}, set(), CAPTION
     triples, known = action_triples(corpus)
     for (_, action, thing), photos in sorted(triples.items()):
@@ -61,7 +64,7 @@ def _wrong_colours(corpus: Corpus) -> Iterator[Search]:
 
 def _parts(model: Grounded, corpus: Corpus, node: p.Depicts, photos: list[int]) -> tuple[Tensor, Tensor, Tensor]:
     batch = corpus.batch(photos)
-    return model.gist_cues(batch, node.phrase), Execution(model, batch)(node.truth), shape_of(node.truth)
+    return model.depiction_cues(batch, node), Execution(model, batch)(node.truth), shape_of(node.truth, batch.labels)
 
 
 def _depicts(text: str, corpus: Corpus) -> p.Depicts | None:
@@ -69,18 +72,25 @@ def _depicts(text: str, corpus: Corpus) -> p.Depicts | None:
     return program if isinstance(program, p.Depicts) and not is_plain(program.truth, corpus.labels) else None
 
 
+def _balanced(pairs: list[dict[str, str]]) -> Iterator[dict[str, str]]:
+    """As many pairs of each kind, repeating those of the rare kinds."""
+    for kind in sorted({pair["kind"] for pair in pairs}):
+        yield from islice(cycle(pair for pair in pairs if pair["kind"] == kind), PAIRS_OF_A_KIND)
+
+
 def collect(model: Grounded, corpus: Corpus) -> tuple[list[Tensor], list[Tensor]]:
     """Ranked lists for searches, and pairs of a true and a false caption for one photo."""
-    whole, draw, lists, pairs = corpus.batch(), random.Random(0), [], []
+    whole, draw, lists, pairs = corpus.batch().photo_vectors, random.Random(0), [], []
+    level = model.space.caption_level(whole)
     for text, right, unjudged, weight in _searches(corpus):
         if node := _depicts(text, corpus):
-            order = model.gist_logits(model.gist_cues(whole, node.phrase)).argsort(descending=True).tolist()
+            order = (whole @ text_vectors(node.phrase)[:, 0] - level / 2).argsort(descending=True).tolist()
             good = draw.sample(sorted(right), min(len(right), 6))
             wrong = [k for k in order if k not in right and k not in unjudged]
             photos = good + wrong[: LIST - len(good)]
             labels = pad(torch.ones(len(good)), (0, LIST - len(good)))
             lists.append((*_parts(model, corpus, node, photos), labels, torch.tensor(weight)))
-    for pair in draw.sample(corpus.read("sugarcrepe"), 1200):
+    for pair in _balanced(corpus.read("sugarcrepe")):
         true, false = (_depicts(pair[side], corpus) for side in ("caption", "negative"))
         if true and false:
             sides = [_parts(model, corpus, node, [corpus.numbers[pair["photo"]]]) for node in (true, false)]
@@ -92,7 +102,7 @@ def collect(model: Grounded, corpus: Corpus) -> tuple[list[Tensor], list[Tensor]
     ]
 
 
-def fit_weighing(model: Grounded, lists: list[Tensor], pairs: list[Tensor]) -> None:
+def fit_weighing(model: Depiction, lists: list[Tensor], pairs: list[Tensor]) -> None:
     gists, truths, shapes, labels, weights = lists
 
     captions, scale = gists[weights == CAPTION].index_fill(2, torch.tensor(2), 0), torch.ones(1)
@@ -100,7 +110,7 @@ def fit_weighing(model: Grounded, lists: list[Tensor], pairs: list[Tensor]) -> N
     def gist_loss(chosen: Tensor) -> Tensor:
         """Only captions have one sure answer, which comes first in its list."""
         return (
-            -(scale * model.gist_logits(captions[chosen])).log_softmax(1)[:, 0].mean() + model.gist[2:].square().sum()
+            -(scale * model.gist_logits(captions[chosen])).log_softmax(1)[:, 0].mean() + 0.03 * model.gist[2:].square().sum()
         )
 
     minimise("Gist", gist_loss, len(captions), [model.gist, scale], steps=300, rate=0.03, decay=0)
@@ -108,17 +118,16 @@ def fit_weighing(model: Grounded, lists: list[Tensor], pairs: list[Tensor]) -> N
     model.gist.register_hook(lambda gradient: gradient * torch.tensor([0, 1, 0, 0]))
 
     def loss(chosen: Tensor) -> Tensor:
-        gist, right = model.gist_logits(gists[chosen]), labels[chosen]
-        logits = model.weigh(gist, truths[chosen], shapes[chosen, None])
+        logits, right = model(gists[chosen], truths[chosen], shapes[chosen, None]), labels[chosen]
         rivals = logits.masked_fill(right > 0, -50).logsumexp(1, keepdim=True)
         order = -(logsigmoid(logits - rivals) * right).sum(1) / right.sum(1).clamp(min=1)
         weight = (right + (1 - right) * weights[chosen, None]) / right.sum(1, keepdim=True).clamp(min=1).sqrt()
         level = binary_cross_entropy_with_logits(logits, right, weight, reduction="sum")
-        sides = model.weigh(model.gist_logits(pairs[0]), pairs[1], pairs[2])
+        sides = model(*pairs)
         return (
             (order * (0.3 + (weights[chosen] == CAPTION))).mean()
             + 0.2 * level / len(chosen)
             - 0.5 * logsigmoid(sides[:, 0] - sides[:, 1]).mean()
         )
 
-    minimise("Weighing", loss, len(gists), [model.weighing, model.gist], steps=1000, rate=0.05, decay=0)
+    minimise("Weighing", loss, len(gists), [model.weighing, model.details, model.gist], steps=1000, rate=0.05, decay=0)

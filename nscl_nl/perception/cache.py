@@ -117,5 +117,5 @@ def session(path: Path, threads: int = 0) -> Any:
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # a plan is kept per input shape, and photos come in many
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # torch runs between calls
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # torch runs between calls
     return runtime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])

@@ -19,7 +19,7 @@ from torch import Tensor, nn
 
 from nscl_nl.parsers.errors import UserError
 from nscl_nl.perception.cache import downloaded, onnx_runtime, pretrained
-from nscl_nl.perception.networks import Detr, Head, Patches, ReaderEyes, scale_rows
+from nscl_nl.perception.networks import Detr, Head, Patches, ReaderEyes, scale_rows, tower_of
 from nscl_nl.perception.pixels import detector_pixels
 from nscl_nl.perception.samples import sample_photos
 
@@ -90,8 +90,7 @@ def quantise_backbone(path: Path) -> None:
 
 
 def vision(model: str, folder: Path) -> None:
-    tower = pretrained(transformers.SiglipVisionModel, model, attn_implementation="eager")
-    tower = getattr(tower, "vision_model", tower)
+    tower = tower_of(pretrained(transformers.SiglipVisionModel, model, attn_implementation="eager"))
     export(Head(tower.head), torch.zeros(2, tower.config.hidden_size), folder / "head.onnx", (0,))
     export(Patches(scale_rows(tower)), torch.zeros(1, 3, 224, 224), folder / "patches.onnx", (0,))
     del tower
@@ -99,8 +98,7 @@ def vision(model: str, folder: Path) -> None:
 
 
 def text(model: str, folder: Path) -> None:
-    tower = pretrained(transformers.SiglipTextModel, model, attn_implementation="eager")
-    tower = getattr(tower, "text_model", tower)
+    tower = tower_of(pretrained(transformers.SiglipTextModel, model, attn_implementation="eager"))
     np.save(folder / "tokens.npy", tower.embeddings.token_embedding.weight.half().numpy())
     del tower.embeddings.token_embedding
     shutil.copy(downloaded(model) / "tokenizer.model", folder / "tokenizer.model")
@@ -110,10 +108,9 @@ def text(model: str, folder: Path) -> None:
 
 
 def detr(model: str, folder: Path) -> None:
-    network = pretrained(transformers.DetrForObjectDetection, model, attn_implementation="eager")
-    labels = network.config.id2label
-    (folder / "labels.json").write_text(json.dumps([labels[k] for k in range(len(labels))]))
-    export(Detr(network), torch.zeros(1, 3, 480, 640), folder / "detr.onnx", (2, 3))
+    network = Detr(pretrained(transformers.DetrForObjectDetection, model, attn_implementation="eager"))
+    (folder / "labels.json").write_text(json.dumps(network.labels))
+    export(network, torch.zeros(1, 3, 480, 640), folder / "detr.onnx", (2, 3))
     quantise_backbone(folder / "detr.onnx")
     quantise_linear_layers(folder / "detr.onnx", "/mlp/")  # the attention layers too would cost half a point of AP
 

@@ -1,4 +1,4 @@
-"""Object detectors: DETR in int8, and any other detector on the Hugging Face hub in float."""
+"""Object detectors: DETR in int8 or on a GPU, and any other detector on the Hugging Face hub in float."""
 
 import json
 from dataclasses import dataclass
@@ -34,10 +34,16 @@ def _trained(labels: list[str]) -> list[str]:
 
 
 class Detr:
-    def __init__(self, name: str, threads: int = 0) -> None:
-        folder = converted("detr", name)
-        self.labels = _trained(json.loads((folder / "labels.json").read_text()))
-        self._session = session(folder / "detr.onnx", threads)
+    def __init__(self, name: str, threads: int = 0, device: str | None = None) -> None:
+        if device:
+            from nscl_nl.perception import cuda
+
+            self._session, labels = cuda.detr(name, device)
+        else:
+            folder = converted("detr", name)
+            self._session = session(folder / "detr.onnx", threads)
+            labels = json.loads((folder / "labels.json").read_text())
+        self.labels = _trained(labels)
 
     def detect(self, image: Image.Image) -> Detections:
         scores, boxes, features = self._session.run(None, {"input": detector_pixels(image)})
@@ -48,10 +54,10 @@ class Detr:
 class HubDetector:
     """It has no features of its own, since transformers' post-processing does not say which query made a box."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, device: str | None = None) -> None:
         import transformers
 
-        self._model = pretrained(transformers.AutoModelForObjectDetection, name).eval()
+        self._model = pretrained(transformers.AutoModelForObjectDetection, name).eval().to(device or "cpu")
         self._processor = pretrained(transformers.AutoImageProcessor, name)
         names = self._model.config.id2label
         self.labels = _trained([names.get(k, "") for k in range(max(names) + 1)])
@@ -60,8 +66,8 @@ class HubDetector:
         import torch
 
         with torch.inference_mode():
-            output = self._model(**self._processor(images=image, return_tensors="pt"))
+            output = self._model(**self._processor(images=image, return_tensors="pt").to(self._model.device))
             (found,) = self._processor.post_process_object_detection(output, FAINTEST, target_sizes=[(1, 1)])
         scores = np.zeros((len(found["labels"]), len(self.labels)), np.float32)
-        scores[np.arange(len(scores)), found["labels"].numpy()] = found["scores"].numpy()
-        return Detections(found["boxes"].numpy(), scores, scores[:, :0])
+        scores[np.arange(len(scores)), found["labels"].tolist()] = found["scores"].tolist()
+        return Detections(found["boxes"].cpu().numpy(), scores, scores[:, :0])

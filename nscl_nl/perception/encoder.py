@@ -1,4 +1,4 @@
-"""SigLIP 2's image tower, in int8: unit vectors for a photo and its regions."""
+"""SigLIP 2's image tower: unit vectors for a photo and its regions."""
 
 import numpy as np
 from PIL import Image
@@ -13,7 +13,12 @@ GRID_SIDE = 14
 
 
 class RegionEncoder:
-    def __init__(self, threads: int = 0) -> None:
+    def __init__(self, threads: int = 0, device: str | None = None) -> None:
+        if device:
+            from nscl_nl.perception import cuda
+
+            self._patches, self._head = cuda.vision(ENCODER, device)
+            return
         folder = converted("vision", ENCODER)
         self._patches, self._head = (session(folder / name, threads) for name in ("patches.onnx", "head.onnx"))
 

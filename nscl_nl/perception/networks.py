@@ -1,4 +1,7 @@
-"""The parts of the hub's image models that perception runs, as torch modules from tensors to tensors."""
+"""The parts of the hub's image models that perception runs, as torch modules.
+
+Each output lists the rows of a batch's first input, then those of its second, and so on.
+"""
 
 from typing import Any
 
@@ -22,6 +25,11 @@ class RowScaled(nn.Module):
         return (rows / scale) @ self.linear.weight.T * scale + self.linear.bias
 
 
+def tower_of(model: Any) -> Any:
+    """Some releases of transformers wrap a SigLIP tower in a model, and some do not."""
+    return getattr(model, "vision_model", getattr(model, "text_model", model))
+
+
 def scale_rows(tower: Any) -> Any:
     for layer in tower.encoder.layers:
         layer.mlp.fc2 = RowScaled(layer.mlp.fc2)
@@ -37,15 +45,15 @@ class Patches(nn.Module):
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         tower, attention = self.tower, self.tower.head.attention
-        tokens = tower.post_layernorm(tower.encoder(tower.embeddings(pixels)).last_hidden_state)[0]  # [P, D]
+        tokens = tower.post_layernorm(tower.encoder(tower.embeddings(pixels)).last_hidden_state)  # [B, P, D]
         (to_query, to_key, to_value), biases = attention.in_proj_weight.chunk(3), attention.in_proj_bias.chunk(3)
         heads = attention.num_heads
         query = (tower.head.probe[0, 0] @ to_query.T + biases[0]).view(heads, -1)  # [H, d]
         probe = torch.einsum("hd,hdc->ch", query, to_key.view(heads, query.shape[1], -1)) / query.shape[1] ** 0.5
-        weights = (tokens @ probe).softmax(0)  # [P, H]; the key bias is the same for all patches, so it cancels
-        values = tokens @ to_value.T + biases[2]  # [P, D]
-        pooled = (weights[..., None] * values.view(values.shape[0], heads, -1)).sum(0).flatten()
-        return attention.out_proj(pooled[None]), attention.out_proj(values)
+        weights = (tokens @ probe).softmax(1)  # [B, P, H]; the key bias is the same for all patches, so it cancels
+        values = tokens @ to_value.T + biases[2]  # [B, P, D]
+        pooled = (weights[..., None] * values.view(*weights.shape, -1)).sum(1).flatten(1)
+        return attention.out_proj(pooled), attention.out_proj(values.flatten(0, 1))
 
 
 class Head(nn.Module):
@@ -63,10 +71,12 @@ class Detr(nn.Module):
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
+        self.labels = [model.config.id2label[k] for k in range(len(model.config.id2label))]
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
         found = self.model(pixel_values=pixels)
-        return found.logits[0].softmax(-1)[:, :-1], found.pred_boxes[0], found.last_hidden_state[0]
+        outputs = found.logits.softmax(-1)[..., :-1], found.pred_boxes, found.last_hidden_state
+        return tuple(output.flatten(0, 1) for output in outputs)
 
 
 class ReaderEyes(nn.Module):

@@ -1,33 +1,37 @@
 """Photos to scenes."""
 
+import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.perception.detectors import FAINTEST, Detections, Detector, Detr, HubDetector
 from nscl_nl.perception.encoder import RegionEncoder
-from nscl_nl.perception.photo import Photo, open_photo
-from nscl_nl.perception.settings import DETECTOR, DETECTRON2, Perception, cores
+from nscl_nl.perception.photo import Photo, UnreadablePhoto, open_photo
+from nscl_nl.perception.settings import DETECTOR, DETECTRON2, Perception
 from nscl_nl.scene import CLASSES_KEPT, Scene
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
+Outcome = Scene | UnreadablePhoto
 
 MAX_DETECTIONS = 36  # with the segments, about 15 KB for an average photo
 FAINTEST_IN_A_CROWD = 0.25
+CPU_WORKERS, GPU_WORKERS = 6, 16  # each holds a photo, on a CPU its activations too, and all must fit in 3 GB
 
 
-def _load_detector(name: str, threads: int) -> Detector:
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _load_detector(name: str, threads: int, device: str | None) -> Detector:
     if name.startswith(DETECTRON2):
         from nscl_nl.perception.detectron import Detectron2
 
         return Detectron2(name.removeprefix(DETECTRON2))
-    return Detr(name, threads) if name == DETECTOR else HubDetector(name)
+    return Detr(name, threads, device) if name == DETECTOR else HubDetector(name, device)
 
 
 def _class_name(label: str) -> str:
@@ -46,14 +50,22 @@ def _kept(found: Detections) -> np.ndarray:
 
 
 class Perceiver:
-    """With `many`, it is set up to be called from `perception.workers` threads at once."""
+    """With `many`, it is set up for `scenes`: on a GPU if there is one, and else with a photo on each core."""
 
-    def __init__(self, perception: Perception, many: bool = False) -> None:
-        threads = cores() // perception.workers if many else cores()
+    def __init__(self, perception: Perception, many: bool = False, cores: int | None = None) -> None:
+        cores, device = cores or usable_cores(), None
+        if many:
+            from nscl_nl.perception import cuda
+
+            device = cuda.best_device()
+        # The torch detectors spread themselves over the cores. A GPU needs many photos waiting, to fill its batches.
+        most = min(2 * cores, GPU_WORKERS) if device else min(cores, CPU_WORKERS)
+        self.workers = most if many and perception.detector == DETECTOR else 1
+        threads = max(cores // self.workers, 1)
         self._own_features = perception.own_features
-        self._detector = _load_detector(perception.detector, threads)
-        self._encoder = RegionEncoder(threads)
-        self.labels = tuple(map(_class_name, self._detector.labels))
+        self._detector = _load_detector(perception.detector, threads, device)
+        self._encoder = RegionEncoder(threads, device)
+        self.labels: Sequence[str] = tuple(map(_class_name, self._detector.labels))
 
     def scene(self, photo: Photo | Path) -> Scene:
         photo = open_photo(photo) if isinstance(photo, Path) else photo
@@ -72,18 +84,21 @@ class Perceiver:
             found.features[kept, : None if self._own_features else 0],
         )
 
+    def _outcome(self, path: Path) -> tuple[Path, Outcome]:
+        try:
+            return path, self.scene(path)
+        except UnreadablePhoto as error:
+            return path, error
 
-def in_parallel(
-    work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
-) -> Iterator[tuple[Job, Future[Result]]]:
-    """Each job with its finished future, in order. Only a few jobs run ahead, so memory stays flat."""
-    pool, running = ThreadPoolExecutor(workers), deque[tuple[Job, Future[Result]]]()
-    try:
-        for job in jobs:
-            running.append((job, pool.submit(work, job)))
-            if len(running) > 2 * workers:
-                yield running.popleft()
-        while running:
-            yield running.popleft()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    def scenes(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Outcome]]:
+        """In order. Only a few photos run ahead, so memory stays flat."""
+        pool, running = ThreadPoolExecutor(self.workers), deque[Future[tuple[Path, Outcome]]]()
+        try:
+            for path in paths:
+                running.append(pool.submit(self._outcome, path))
+                if len(running) > 2 * self.workers:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -31,9 +31,12 @@ _one_huge_photo = threading.Lock()  # so that memory does not grow with the numb
 
 class UnreadablePhoto(UserError):
     def __init__(self, path: Path, reason: str, lasting: bool = True) -> None:
-        super().__init__(f"Cannot read {path}: {reason}")
-        self.reason = reason
+        super().__init__(path, reason, lasting)
+        self.path, self.reason = path, reason
         self.lasting = lasting  # the fault is in the file, not in the disk or the memory of the moment
+
+    def __str__(self) -> str:
+        return f"Cannot read {self.path}: {self.reason}"
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,6 @@ DETECTRON2 = "detectron2:"
 ENCODER = "google/siglip2-base-patch16-224"
 READER = "HuggingFaceTB/SmolVLM-256M-Instruct"
 REGIONS_VERSION = 1  # raise when the same photo and models would give another scene
-MAX_WORKERS = 6  # each holds a photo and its activations, and indexing must stay under 3 GB
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)
@@ -24,11 +19,6 @@ class Perception:
     own_features: bool = False  # keep the detector's features, for concepts that were trained on them
     encoder: str = ENCODER
     regions: int = REGIONS_VERSION
-
-    @property
-    def workers(self) -> int:
-        """A photo on each core is faster than all cores on one. The torch detectors spread themselves."""
-        return min(cores(), MAX_WORKERS) if self.detector == DETECTOR else 1
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

@@ -1,41 +1,39 @@
 """SigLIP 2's text tower, in int8: unit vectors for phrases, in the space of the regions' vectors."""
 
-import io
+import json
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sentencepiece import SentencePieceProcessor
 
 from nscl_nl.parsers.errors import UserError
-from nscl_nl.perception.cache import converted, session, write_whole
+from nscl_nl.perception.cache import converted, session
 from nscl_nl.perception.settings import ENCODER
 from nscl_nl.scene import unit
 
+COMMON = Path(__file__).parent / "data" / "phrases.npz"
 TOKENS = 64  # the tower was trained on lower-case text padded to this length; anything else degrades it silently
 END_TOKEN = 1
 REMEMBERED_PHRASES = 50_000
 
 
 class TextEncoder:
+    """The commonest phrases' vectors ship with the package, so that most words never meet the tower."""
+
     def __init__(self) -> None:
-        self._file = converted("text", ENCODER) / "common.npz"
-        self._kept: dict[str, np.ndarray] = {}
-        with suppress(Exception), np.load(self._file) as arrays:  # a missing or damaged file is written again
-            self._kept = dict(zip(arrays["phrases"].tolist(), arrays["vectors"], strict=True))
-        self.known = dict(self._kept)
+        with np.load(COMMON) as arrays:
+            self._common = dict(zip(json.loads(arrays["phrases"].tobytes()), arrays["vectors"], strict=True))
+        self.known = dict(self._common)
         self._lock = threading.Lock()
 
-    def keep(self, phrases: Sequence[str]) -> None:
-        """Store these phrases' vectors for later processes. What users type is never stored."""
-        if not self._kept.keys() >= set(phrases):
-            self._kept = self._kept | dict(zip(phrases, self.encode(phrases), strict=True))
-            np.savez(packed := io.BytesIO(), phrases=list(self._kept), vectors=list(self._kept.values()))
-            with suppress(OSError):
-                write_whole(self._file, packed.getvalue())
+    def save(self, phrases: Sequence[str]) -> None:
+        np.savez(
+            COMMON, phrases=np.frombuffer(json.dumps(phrases).encode(), "u1"), vectors=self.encode(phrases).astype("f2")
+        )
 
     @cached_property
     def _model(self) -> tuple[Any, np.ndarray, Any]:
@@ -47,11 +45,11 @@ class TextEncoder:
         """[len(phrases), D]."""
         with self._lock:
             if len(self.known) > REMEMBERED_PHRASES:
-                self.known = dict(self._kept)
+                self.known = dict(self._common)
             for phrase in phrases:
                 if phrase not in self.known:
-                    self.known[phrase] = self._encode(phrase)
-            return np.stack([self.known[phrase] for phrase in phrases])
+                    self.known[phrase] = self._encode(phrase).astype(np.float16)
+            return np.stack([self.known[phrase] for phrase in phrases], dtype=np.float32)
 
     def _encode(self, phrase: str) -> np.ndarray:
         """One phrase a run: int8 scales are shared within a run, so a batch would make a vector depend on others.

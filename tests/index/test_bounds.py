@@ -30,7 +30,7 @@ def index(tmp_path_factory):
         patch.setattr(search, "FIRST_BATCH", 4)
         patch.setattr(search, "LARGEST_BATCH", 16)
         made = derived.Derived(store, ConceptFile())
-        made.update()
+        made.update(0)
         yield made
 
 

@@ -15,16 +15,17 @@ from PIL import Image
 
 from nscl_nl.index import Library, UserError
 from nscl_nl.index.indexer import Indexer
-from nscl_nl.index.store import Scope, Store
+from nscl_nl.index.store import Store
+from nscl_nl.perception.perceiver import Perceiver
 from nscl_nl.perception.photo import open_photo
 from nscl_nl.perception.settings import Perception
 from nscl_nl.scene import Scene
 
 
-class Rig:
+class Rig(Perceiver):
     """A photo's colour seeds its scene, so each stored scene can be traced to its file."""
 
-    labels = made_up.LABELS
+    labels, workers = made_up.LABELS, 2
 
     def __init__(self, folder):
         self.root, self.home = folder.resolve() / "photos", folder / "library"
@@ -45,7 +46,7 @@ class Rig:
         return Indexer(self.store, Perception(), lambda: self, lambda *_: None).run({self.root: excludes})
 
     def holds(self, expected):
-        ids = self.store.ids_in(Scope())
+        ids = self.store.photos_in()
         scenes = self.store.scenes(ids)
         found = {
             str(path.relative_to(self.root)): scenes[k] for k, paths in self.store.paths(ids).items() for path in paths

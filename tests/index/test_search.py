@@ -91,8 +91,7 @@ def test_orientation_does_not_change_left_and_right(photos, tmp_path):
 
 
 @pytest.mark.parametrize("damage", ["missing", "truncated", "flipped"])
-def test_the_faiss_files_are_rebuilt(library, monkeypatch, damage):
-    monkeypatch.setattr("nscl_nl.index.search.UNLISTED", 0)
+def test_the_index_files_are_rebuilt(library, damage):
     (file,) = (library.path / "derived").rglob("*.npz")
     whole = file.read_bytes()
     middle = len(whole) // 2

@@ -1,0 +1,90 @@
+"""Makes a large library by perturbing and recombining the real scenes of a small one. Its photo files do not exist.
+
+    python benchmarks/large_library.py SOURCE_LIBRARY NEW_LIBRARY COUNT
+
+Each scene is a real one, perhaps mirrored, with its boxes and scores shaken, some objects dropped, a few taken from
+another scene, and its whole-photo vector moved toward that one's. `flat.faiss` gets the same vectors, for the peer.
+"""
+
+import multiprocessing
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+import faiss
+import numpy as np
+import torch
+from scipy.special import expit, logit
+
+from nscl_nl.concepts.file import ConceptFile
+from nscl_nl.index.derived import CHUNK, SHARD, Derived
+from nscl_nl.index.store import Store
+from nscl_nl.scene import DIMENSIONS, Scene, unit
+
+FLAT = "flat.faiss"
+
+
+def recombined(first: Scene, second: Scene, random: np.random.Generator) -> Scene:
+    kept = (random.random(first.detections) > 0.15).nonzero()[0]
+    added = random.permutation(second.detections)[: random.integers(3)]
+
+    def detections(name: str) -> np.ndarray:
+        return np.concatenate([getattr(first, name)[kept], getattr(second, name)[added]])
+
+    def regions(name: str) -> np.ndarray:
+        own, other = getattr(first, name), getattr(second, name)
+        return np.concatenate([own[:1], own[1 + kept], other[1 + added], own[1 + first.detections :]])
+
+    boxes, scores = regions("boxes").astype(np.float32), detections("class_scores").astype(np.float32)
+    boxes[1:] = (boxes[1:] + np.tile(random.normal(0, 0.02, (len(boxes) - 1, 2)), 2)).clip(0, 1)
+    boxes = boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [1, 0, 1, 0] if random.random() < 0.5 else boxes
+    scores[:, 0] = expit(logit(scores[:, 0].clip(1e-3, 0.9995)) + random.normal(0, 0.4, len(scores)))
+    moved = random.uniform(0, 0.3) * (second.photo_vector - first.photo_vector) + random.normal(0, 0.006, DIMENSIONS)
+    return replace(
+        first,
+        taken=datetime(2005, 1, 1) + timedelta(int(random.integers(7300))),
+        detections=len(scores),
+        boxes=boxes.astype(np.float16),
+        class_scores=scores.astype(np.float16),
+        photo_vector=unit(first.photo_vector + moved).astype(np.float16),
+        centre=(first.centre + moved / 2).astype(np.float16),
+        **{name: detections(name) for name in ("class_ids", "features")},  # type: ignore[arg-type]
+        **{name: regions(name) for name in ("scales", "codes")},  # type: ignore[arg-type]
+    )
+
+
+def write_record(source: Store, folder: Path, count: int) -> None:
+    folder.mkdir(parents=True)
+    store, random, flat = Store(folder), np.random.default_rng(0), faiss.IndexFlatIP(DIMENSIONS)
+    real, perception = [*map(Scene.from_bytes, source.scenes(source.photos_in()).values())], source.perception()
+    assert perception
+    store.record_perception(perception, source.labels())
+    for start in range(0, count, CHUNK):
+        pairs = random.integers(len(real), size=(min(CHUNK, count - start), 2))
+        scenes = [recombined(real[a], real[b], random) for a, b in pairs]
+        with store.transaction():
+            for k, scene in enumerate(scenes, start):
+                photo = store.add_photo(k.to_bytes(32), scene.taken, scene.to_bytes())
+                store.set_file(b"/made-up/%03d/%07d.jpg" % (k // 5000, k), (0, 0, 0), photo)
+        flat.add(np.stack([scene.photo_vector for scene in scenes], dtype=np.float32))
+    store.close()
+    faiss.write_index(flat, str(folder / FLAT))
+
+
+def write_shard(folder: Path, number: int) -> None:
+    torch.set_num_threads(1)
+    Derived(Store(folder), ConceptFile()).caught_up(number)
+
+
+if __name__ == "__main__":
+    folder, count = Path(sys.argv[2]), int(sys.argv[3])
+    if not folder.exists():
+        write_record(Store(Path(sys.argv[1])), folder, count)
+    started = time.perf_counter()
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        list(pool.map(partial(write_shard, folder), range(count // SHARD + 1)))
+    print(f"Built the search index in {time.perf_counter() - started:.0f} s")

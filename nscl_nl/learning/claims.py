@@ -1,0 +1,64 @@
+"""Fits how usual a claim is, from FACTUAL's scene graphs alone, and lists the phrases that searches most need."""
+
+from collections import Counter
+from itertools import chain
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn.functional import dropout, logsigmoid
+
+from nscl_nl.concepts import cues, terms
+from nscl_nl.concepts.depiction import Claim, Depiction, attribute_claim, claim_vectors, relation_claim
+from nscl_nl.concepts.space import prompt
+from nscl_nl.learning.corpus import Corpus
+from nscl_nl.learning.descent import minimise
+from nscl_nl.parsers import lexicon
+from nscl_nl.parsers.factual import read_factual
+
+COMMON_PHRASES = 3000
+LEAST_USES = 4
+
+
+def read_claims(factual: Path) -> list[Claim]:
+    facts = [fact for _, facts in read_factual(factual) for fact in facts if len(fact) == 3 and all(fact)]
+    claims = [
+        attribute_claim(other, lexicon.singular(subject))
+        if relation == "is"
+        else relation_claim(lexicon.singular(subject), relation, lexicon.singular(other))
+        for subject, relation, other in facts
+    ]
+    uses = Counter(part for claim in claims for part in claim)
+    return [claim for claim in claims if min(map(uses.__getitem__, claim)) >= LEAST_USES]
+
+
+def fit_usual(model: Depiction, claims: list[Claim]) -> None:
+    """True claims against the same with another claim's predicate, and relations against their reverses."""
+    groups = [claim for claim in claims if not claim[3]], [claim for claim in claims if claim[3]]
+
+    def loss(chosen: Tensor) -> Tensor:
+        true = [claim_vectors([group[k % len(group)] for k in chosen.tolist()]) for group in groups]
+        mixed = [torch.cat([x[:, :1], x[:, 1:3].roll(1, 0), x[:, 3:]], 1) for x in true]
+        logits = model.usual(dropout(torch.stack([*true, *mixed, true[1][:, [3, 1, 2, 0]]]), 0.15))[..., 0]
+        return -logsigmoid(logits * torch.tensor([1, 1, -1, -1, -1])[:, None]).mean(1) @ torch.tensor(
+            [1, 1, 1, 0.5, 0.5]
+        )
+
+    minimise(
+        "Usual claims", loss, len(groups[0]) * len(groups[1]), model.usual.parameters(), 2000, decay=0.05, size=128
+    )
+
+
+def common_phrases(corpus: Corpus, claims: list[Claim]) -> list[str]:
+    """What the cues encode for the training captions, commonest first, with FACTUAL's words counting for less."""
+    uses = Counter({part: times // LEAST_USES for part, times in Counter(chain(*claims)).items()})
+    for caption in corpus.captions:
+        uses.update(map(prompt, terms.nouns_of(caption.program)))
+        for word, noun in terms.attributes_of(caption.program):
+            uses.update(
+                [word, prompt(f"{word} {noun}"), *map(cues.tint, (word, *cues.rivals(word)) * bool(cues.rivals(word)))]
+            )
+        for triple in terms.triples_of(caption.program):
+            uses.update([triple[1], *relation_claim(*triple)[1:3]])
+    needed = ["a", *map(prompt, (*cues.PROBED, *cues.PEOPLE))]
+    return list(dict.fromkeys([*needed, *(phrase for phrase, _ in uses.most_common() if phrase)]))[:COMMON_PHRASES]
