@@ -2,9 +2,10 @@ CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --root-user-action ignore --no-warn-conflicts
-# conda-forge's FAISS goes by another name, so pip would install a second one over it.
+# On macOS, PyPI's FAISS and torch crash together over OpenMP. Elsewhere PyPI's FAISS is the faster: it has AVX2.
+CONDA_FAISS := $(if $(filter Darwin,$(shell uname)),faiss-cpu)
 REQUIREMENTS := import tomllib; p = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
-	print(*(r for r in p["dependencies"] + p["optional-dependencies"]["dev"] if "faiss" not in r), sep="\n")
+	print(*(r for r in p["dependencies"] + p["optional-dependencies"]["dev"] if r.split(">")[0] != "$(CONDA_FAISS)"), sep="\n")
 
 .PHONY: install demo test lint
 
@@ -14,6 +15,7 @@ install: .venv/installed
 ifneq ($(CONDA),)
 	rm -rf .venv
 	"$(CONDA)" env create --yes --quiet --prefix "$(CURDIR)/.venv" --file environment.yml
+	$(if $(CONDA_FAISS),"$(CONDA)" install --yes --quiet --prefix "$(CURDIR)/.venv" --override-channels -c conda-forge $(CONDA_FAISS))
 	$(BIN)/python -c '$(REQUIREMENTS)' > .venv/requirements.txt
 	$(PIP) --requirement .venv/requirements.txt
 	$(PIP) --no-deps --force-reinstall "$$(grep '^pillow[<>]' .venv/requirements.txt)"  # conda-forge's lacks AVIF

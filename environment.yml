@@ -1,4 +1,4 @@
-# The packages that conda-forge builds better: CPU torch, FAISS on torch's OpenMP, spaCy's models and Detectron2.
+# The packages that conda-forge builds better: CPU torch, spaCy's models and Detectron2.
 channels:
   - conda-forge
   - nodefaults
@@ -7,7 +7,6 @@ dependencies:
   - pip
   - setuptools<82  # Detectron2 imports pkg_resources
   - detectron2
-  - faiss-cpu>=1.10
   - pycocotools
   - pytorch-cpu>=2.9
   - scikit-image>=0.25

@@ -70,7 +70,9 @@ def main(queries: Path, library: Path, limits: list[int]) -> None:
     matches = {program: ids[truth[program] >= LOG_MATCH + TIE] for program in stored}
     checked = [program for program in stored if len(matches[program]) <= MOST_LISTED]
     lost = sum(len(set(matches[each]) - dict(searching(each, top=None, near=False).run()).keys()) for each in checked)
-    print(f"--all loses {lost} of {sum(len(matches[program]) for program in checked)} matches of {len(checked)} queries")
+    print(
+        f"--all loses {lost} of {sum(len(matches[program]) for program in checked)} matches of {len(checked)} queries"
+    )
 
 
 if __name__ == "__main__":

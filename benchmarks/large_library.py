@@ -41,7 +41,8 @@ def recombined(first: Scene, second: Scene, random: np.random.Generator) -> Scen
 
     boxes, scores = regions("boxes").astype(np.float32), detections("class_scores").astype(np.float32)
     boxes[1:] = (boxes[1:] + np.tile(random.normal(0, 0.02, (len(boxes) - 1, 2)), 2)).clip(0, 1)
-    boxes = boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [1, 0, 1, 0] if random.random() < 0.5 else boxes
+    if random.random() < 0.5:
+        boxes[:, [0, 2]] = 1 - boxes[:, [2, 0]]
     scores[:, 0] = expit(logit(scores[:, 0].clip(1e-3, 0.9995)) + random.normal(0, 0.4, len(scores)))
     moved = random.uniform(0, 0.3) * (second.photo_vector - first.photo_vector) + random.normal(0, 0.006, DIMENSIONS)
     return replace(

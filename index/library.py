@@ -1,7 +1,6 @@
 """The Python API. The command line and the app only wrap it."""
 
 import os
-import shutil
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -247,7 +246,7 @@ class Library:
 
     # Asking and teaching
 
-    def _scene(self, photo: PathLike) -> tuple["Scene", tuple[str, ...]]:
+    def _scene(self, photo: PathLike) -> tuple["Scene", Sequence[str]]:
         """The stored scene if there is one, else a new one, with the detector's labels."""
         from nscl_nl.perception.photo import content_key, open_photo
         from nscl_nl.scene import Scene

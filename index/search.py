@@ -10,6 +10,7 @@ import faiss
 import numpy as np
 import torch
 
+from nscl_nl.concepts.cues import phrases_for
 from nscl_nl.concepts.space import prompt
 from nscl_nl.executor import Concepts, Execution
 from nscl_nl.index.bounds import Bounds
@@ -89,11 +90,11 @@ class Search:
     @torch.no_grad()
     def score(self, ids: list[int]) -> dict[int, float]:
         """Log-probabilities for those of the photos that are still in a folder."""
-        return {
-            photo: score
-            for found, batch in self.derived.batches(self.derived.store.with_files(ids))
-            for photo, score in zip(found, Execution(self.concepts, batch)(self.program).tolist(), strict=True)
-        }
+        scores: dict[int, float] = {}
+        for found, batch in self.derived.batches(self.derived.store.with_files(ids)):
+            self.derived.concepts.model.for_search.prepare(batch, [self.program])
+            scores |= zip(found, Execution(self.concepts, batch)(self.program).tolist(), strict=True)
+        return scores
 
     def _floor(self, scores: dict[int, float]) -> float:
         """What a photo must beat to be listed."""
@@ -149,7 +150,8 @@ class Search:
         if self.taught_look is not None:
             return unit(self.taught_look.numpy())
         phrases = list(_wanted_phrases(self.program)) if self.derived.columns.by_look else []
-        return unit(text_encoder().encode(phrases).sum(0)) if phrases else None
+        ahead = phrases_for(self.program, self.derived.labels)
+        return unit(text_encoder().encode(phrases + ahead)[: len(phrases)].sum(0)) if phrases else None
 
     def _scores(self) -> dict[int, float]:
         if not self.is_stored:

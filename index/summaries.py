@@ -63,8 +63,8 @@ class Columns:
     @torch.no_grad()
     def summarise(self, ids: Sequence[int], batch: Batch) -> Summaries:
         model = self._concepts.model.for_search
-        model.prepare(batch, list(self.nouns))
         run, sets = Execution(model, batch), [*map(p.every, self.nouns)]
+        model.prepare(batch, sets)
         members = torch.stack([run.countable(objects) for objects in sets[: len(self.classes)]])  # [classes, B, N]
         expected = members.exp().sum(2)
         classes, rows = (expected > UNSEEN).nonzero(as_tuple=True)

@@ -64,7 +64,9 @@ class Batch:
 
     def label_scores(self, label: str) -> tuple[Tensor, Tensor]:
         """The detector's score of one class for each region: [R], and the same as [B, N]."""
-        flat = sum((self._by_label[k] for k, name in enumerate(self.labels) if name == label), torch.zeros(len(self.boxes)))
+        flat = sum(
+            (self._by_label[k] for k, name in enumerate(self.labels) if name == label), torch.zeros(len(self.boxes))
+        )
         return flat, self.pad(flat, 0)
 
     @cached_property

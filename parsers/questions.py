@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
@@ -249,7 +249,10 @@ def read_question(text: str) -> list[Reading]:
     for each in RULES if not re.search(OUTSIDE, text) else []:
         if (found := re.fullmatch(each.pattern, text)) and (candidates := dict(reversed(list(each.read(found))))):
             name = each.read.__name__.strip("_")
-            return [_reading(text, program, (f"{name}: {how}", how)) for program, how in reversed(candidates.items())]
+            readings = [
+                _reading(text, program, (f"{name}: {how}", how)) for program, how in reversed(candidates.items())
+            ]
+            return [replace(reading, rank=rank) for rank, reading in enumerate(readings)]
     return []
 
 

@@ -45,6 +45,7 @@ class Reading:
     triples: tuple[tuple[str, str, str], ...] = ()
     unused: tuple[str, ...] = ()  # content words that the program leaves out
     features: tuple[str, ...] = field(default=(), repr=False)  # of a question's reading, for the learned ranking
+    rank: int = field(default=0, repr=False)  # its place in the order of the question rules
 
 
 def graphs(text: str) -> tuple[Sentence, list[tuple[float, Graph]]]:

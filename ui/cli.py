@@ -1,6 +1,8 @@
 """The `nscl` command: its arguments, and how it ends. `commands` does the work."""
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import os
@@ -147,6 +149,10 @@ def build_parser() -> Parser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    gc.set_threshold(
+        100_000
+    )  # importing the libraries makes a million objects, and collecting them often takes a second
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="surrogateescape" if stream.encoding == "utf-8" else "backslashreplace")

@@ -94,7 +94,9 @@ class Answerer(nn.Module):
     def ranking(self, readings: Sequence[Reading]) -> Tensor:
         """Log-probabilities of a question's readings. Before training, the rules' own order decides."""
         known = [[self._features[f] for f in reading.features if f in self._features] for reading in readings]
-        return torch.stack([self.parse_weights[own].sum() - rank for rank, own in enumerate(known)]).log_softmax(0)
+        return torch.stack(
+            [self.parse_weights[own].sum() - r.rank for r, own in zip(readings, known, strict=True)]
+        ).log_softmax(0)
 
     def ranked(self, readings: Sequence[Reading]) -> list[Reading]:
         chances = self.ranking(readings).exp().tolist() if readings else []

@@ -7,9 +7,11 @@ from torch import Tensor
 
 from nscl_nl import boxes
 from nscl_nl.batch import Batch
+from nscl_nl.concepts import terms
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.space import AXES, Space, prompt, similarities, text_vectors
 from nscl_nl.parsers import lexicon
+from nscl_nl.parsers import program as p
 from nscl_nl.parsers.tables import table, word_list
 
 CLASS_CUES, WORD_CUES, MODIFIER_CUES, ACTION_CUES = 23, 15, 19, 5
@@ -95,7 +97,9 @@ def word_cues(space: Space, batch: Batch, noun: str) -> Tensor:
         min=1
     )
     is_place = torch.full_like(lead, lexicon.noun_entry(noun).kind == "place")
-    return torch.stack([*own, *(cue[photo] for cue in own), *best, segments[batch.scene_of], is_place, *_kinds(batch)]).T
+    return torch.stack(
+        [*own, *(cue[photo] for cue in own), *best, segments[batch.scene_of], is_place, *_kinds(batch)]
+    ).T
 
 
 def rivals(word: str) -> tuple[str, ...]:
@@ -109,6 +113,15 @@ def rivals(word: str) -> tuple[str, ...]:
 
 def tint(word: str) -> str:
     return prompt(f"{word} thing")
+
+
+def phrases_for(truth: p.Node, labels: Sequence[str]) -> list[str]:
+    """Most of what the cues will encode for a program. That is faster all at once than one by one."""
+    links = {noun: detector_link(noun, labels) for noun in terms.nouns_of(truth)}
+    found = [prompt(classes[0] if link == "same" else noun) for noun, (link, classes) in links.items()]
+    for word, noun in terms.attributes_of(truth):
+        found += [word, prompt(f"{word} {noun}"), *map(tint, (word, *rivals(word)) if rivals(word) else ())]
+    return found + [relation for _, relation, _ in terms.triples_of(truth) if terms.split_relation(relation)[0]]
 
 
 def modifier_cues(space: Space, batch: Batch, word: str, noun: str, is_kind: bool = False) -> Tensor:

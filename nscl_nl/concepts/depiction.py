@@ -60,7 +60,8 @@ class Depiction(nn.Module):
 
     def cues(self, space: Space, batch: Batch, node: p.Depicts, noun: Callable[[str], Tensor]) -> Tensor:
         """[B, GIST_CUES + DETAIL_CUES]. `noun` gives each region's log-probability of being a noun."""
-        attributes, triples = terms.attributes_of(node.truth), terms.triples_of(node.truth)
+        nouns, attributes = terms.nouns_of(node.truth), terms.attributes_of(node.truth)
+        triples = terms.triples_of(node.truth)
         # A set keeps only the weaker of a noun and its modifier, so the modifiers' evidence is also summed here.
         looks = torch.zeros(len(batch.scenes), 3)
         for word, name in attributes:
@@ -68,11 +69,11 @@ class Depiction(nn.Module):
             change, margin = cues.modifier_cues(space, batch, word, name)[:, [1, 4]].T
             looks += torch.stack([change[batch.first], change[best], margin[best].clamp(-2, 1)], 1)
         said = (
-            *map(len, (attributes, triples, terms.nouns_of(node.truth))),
+            *(len(attributes), len(triples), len(nouns)),
             self._how_usual([attribute_claim(*pair) for pair in attributes]),
             self._how_usual([relation_claim(*triple) for triple in triples]),
         )
-        seen = gist_cues(space, batch, node.phrase), looks, _noun_cues(batch, terms.nouns_of(node.truth), noun)
+        seen = gist_cues(space, batch, node.phrase), looks, _noun_cues(batch, nouns, noun)
         return torch.cat([*seen, torch.tensor(said).expand(len(looks), -1)], 1)
 
     def gist_logits(self, columns: Tensor) -> Tensor:

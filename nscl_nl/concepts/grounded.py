@@ -13,7 +13,7 @@ from nscl_nl.concepts import cues, geometry
 from nscl_nl.concepts.cues import PROBED
 from nscl_nl.concepts.depiction import Depiction, shape_of
 from nscl_nl.concepts.nouns import detector_link
-from nscl_nl.concepts.space import AXES, Space, prompt, similarities, text_vectors
+from nscl_nl.concepts.space import AXES, Space, similarities, text_vectors
 from nscl_nl.concepts.terms import is_plain, split_relation
 from nscl_nl.executor import ANYWHERE
 from nscl_nl.logspace import log_not, log_of, logit
@@ -61,9 +61,9 @@ class Grounded(nn.Module):
         self.verb_looks = nn.Parameter(torch.zeros(len(verbs) + 2, 2 * AXES))  # of a verb's subject and its object
         self.depiction = Depiction()
 
-    def prepare(self, batch: Batch, nouns: Sequence[str]) -> None:
-        """Many nouns meet the regions faster at once than one by one."""
-        similarities(batch, *map(prompt, nouns))
+    def prepare(self, batch: Batch, programs: Sequence[p.Node]) -> None:
+        if phrases := [phrase for program in programs for phrase in cues.phrases_for(program, batch.labels)]:
+            similarities(batch, *phrases)
 
     def can_count(self, noun: str, labels: Sequence[str]) -> bool:
         link, classes = detector_link(noun, labels)

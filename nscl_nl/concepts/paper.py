@@ -89,8 +89,8 @@ class Paper(nn.Module):
         odds = torch.logit(batch.class_scores[:, 0].clamp(1e-4, 1 - 1e-4))
         return logsigmoid(self.presence[0] * odds + self.presence[1]).masked_fill(~batch.is_detection, NEVER)
 
-    def prepare(self, batch: Batch, nouns: Sequence[str]) -> None:
-        """These concepts gain nothing from meeting many nouns at once."""
+    def prepare(self, batch: Batch, programs: Sequence[p.Node]) -> None:
+        """These concepts have nothing to work out ahead."""
 
     def can_count(self, noun: str, labels: Sequence[str]) -> bool:
         return True

@@ -62,8 +62,8 @@ class Taught:
         self._words = {word: TaughtWord(**json.loads(packed)) for word, packed in stored.items()}
         self.same, self.photo = concepts.same, concepts.photo
 
-    def __contains__(self, word: str) -> bool:
-        return word.lower() in self._words
+    def __contains__(self, word: object) -> bool:
+        return str(word).lower() in self._words
 
     def _noun(self, noun: str | None) -> str | None:
         return (self._words[noun.lower()].kind_of or "thing") if noun and noun in self else noun

@@ -44,21 +44,14 @@ def fit_usual(model: Depiction, claims: list[Claim]) -> None:
             [1, 1, 1, 0.5, 0.5]
         )
 
-    minimise(
-        "Usual claims", loss, len(groups[0]) * len(groups[1]), model.usual.parameters(), 2000, decay=0.05, size=128
-    )
+    minimise("Usual claims", loss, max(map(len, groups)), model.usual.parameters(), 3000, decay=0.05, size=128)
 
 
 def common_phrases(corpus: Corpus, claims: list[Claim]) -> list[str]:
     """What the cues encode for the training captions, commonest first, with FACTUAL's words counting for less."""
     uses = Counter({part: times // LEAST_USES for part, times in Counter(chain(*claims)).items()})
     for caption in corpus.captions:
-        uses.update(map(prompt, terms.nouns_of(caption.program)))
-        for word, noun in terms.attributes_of(caption.program):
-            uses.update(
-                [word, prompt(f"{word} {noun}"), *map(cues.tint, (word, *cues.rivals(word)) * bool(cues.rivals(word)))]
-            )
-        for triple in terms.triples_of(caption.program):
-            uses.update([triple[1], *relation_claim(*triple)[1:3]])
+        uses.update(cues.phrases_for(caption.program, ()))
+        uses.update(part for triple in terms.triples_of(caption.program) for part in terms.split_relation(triple[1]))
     needed = ["a", *map(prompt, (*cues.PROBED, *cues.PEOPLE))]
     return list(dict.fromkeys([*needed, *(phrase for phrase, _ in uses.most_common() if phrase)]))[:COMMON_PHRASES]

@@ -5,6 +5,7 @@ python -m nscl_nl.learning.defaults TRAIN_FOLDER factual_train.csv.gz OUT_FILE
 
 import logging
 import sys
+from collections import Counter
 from pathlib import Path
 
 import torch
@@ -12,6 +13,7 @@ import torch
 from nscl_nl.concepts.file import Header, save_concepts
 from nscl_nl.concepts.grounded import Grounded
 from nscl_nl.concepts.nouns import detector_link
+from nscl_nl.concepts.terms import nouns_of
 from nscl_nl.learning import calibration, claims, relations, weighing
 from nscl_nl.learning.corpus import Corpus
 from nscl_nl.parsers import lexicon
@@ -22,14 +24,10 @@ STORED_NOUNS = 60
 
 def header_for(corpus: Corpus, verbs: list[str]) -> Header:
     """The derived index keeps the commonest nouns beyond the detector's."""
-    nouns = [noun for noun in calibration.nouns(corpus) if detector_link(noun, corpus.labels)[0] != "same"]
-    visible = [
-        noun
-        for noun in nouns
-        if lexicon.noun_entry(noun).kind not in ("idea", "unknown", "colour") and not lexicon.is_modifier(noun)
-    ]
-    common = sorted(visible, key=lambda noun: -sum(times >= 2 for times in corpus.mentions[noun].values()))
-    return Header("default", verbs=verbs, nouns=common[:STORED_NOUNS])
+    uses = Counter(noun for caption in corpus.captions for noun in nouns_of(caption.program))
+    others = [noun for noun, _ in uses.most_common() if detector_link(noun, corpus.labels)[0] != "same"]
+    visible = [noun for noun in others if lexicon.noun_entry(noun).kind not in ("idea", "unknown", "colour")]
+    return Header("default", verbs=verbs, nouns=visible[:STORED_NOUNS])
 
 
 @torch.no_grad()

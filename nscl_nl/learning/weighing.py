@@ -110,7 +110,8 @@ def fit_weighing(model: Depiction, lists: list[Tensor], pairs: list[Tensor]) -> 
     def gist_loss(chosen: Tensor) -> Tensor:
         """Only captions have one sure answer, which comes first in its list."""
         return (
-            -(scale * model.gist_logits(captions[chosen])).log_softmax(1)[:, 0].mean() + 0.03 * model.gist[2:].square().sum()
+            -(scale * model.gist_logits(captions[chosen])).log_softmax(1)[:, 0].mean()
+            + 0.03 * model.gist[2:].square().sum()
         )
 
     minimise("Gist", gist_loss, len(captions), [model.gist, scale], steps=300, rate=0.03, decay=0)
@@ -126,8 +127,8 @@ def fit_weighing(model: Depiction, lists: list[Tensor], pairs: list[Tensor]) -> 
         sides = model(*pairs)
         return (
             (order * (0.3 + (weights[chosen] == CAPTION))).mean()
-            + 0.2 * level / len(chosen)
-            - 0.5 * logsigmoid(sides[:, 0] - sides[:, 1]).mean()
+            + 0.15 * level / len(chosen)
+            - logsigmoid(sides[:, 0] - sides[:, 1]).mean()
         )
 
     minimise("Weighing", loss, len(gists), [model.weighing, model.details, model.gist], steps=1000, rate=0.05, decay=0)

@@ -4,6 +4,7 @@ import logging
 import os
 import pickle
 import socket
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -65,6 +66,7 @@ def _connected(address: str) -> Any:
     context = ray.data.DataContext.get_current()
     context.execution_options.preserve_order = True  # so that photos get the ids that a local run gives them
     context.enable_progress_bars = context.print_on_execution_start = False
+    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")  # no other way limits the retries
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
     return ray
 

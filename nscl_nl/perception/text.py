@@ -3,7 +3,8 @@
 import json
 import threading
 from collections.abc import Sequence
-from functools import cache, cached_property
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from nscl_nl.scene import unit
 COMMON = Path(__file__).parent / "data" / "phrases.npz"
 TOKENS = 64  # the tower was trained on lower-case text padded to this length; anything else degrades it silently
 END_TOKEN = 1
+AT_ONCE = 4  # runs; one alone is too small to keep the cores busy
 REMEMBERED_PHRASES = 50_000
 
 
@@ -31,9 +33,9 @@ class TextEncoder:
         self._lock = threading.Lock()
 
     def save(self, phrases: Sequence[str]) -> None:
-        np.savez(
-            COMMON, phrases=np.frombuffer(json.dumps(phrases).encode(), "u1"), vectors=self.encode(phrases).astype("f2")
-        )
+        """Make these the phrases that ship."""
+        listed = np.frombuffer(json.dumps(phrases).encode(), np.uint8)
+        np.savez(COMMON, phrases=listed, vectors=self.encode(phrases).astype(np.float16))
 
     @cached_property
     def _model(self) -> tuple[Any, np.ndarray, Any]:
@@ -46,23 +48,23 @@ class TextEncoder:
         with self._lock:
             if len(self.known) > REMEMBERED_PHRASES:
                 self.known = dict(self._common)
-            for phrase in phrases:
-                if phrase not in self.known:
-                    self.known[phrase] = self._encode(phrase).astype(np.float16)
+            if new := [phrase for phrase in dict.fromkeys(phrases) if phrase not in self.known]:
+                with ThreadPoolExecutor(AT_ONCE) as pool:
+                    self.known |= zip(new, pool.map(partial(_encode, *self._model), new), strict=True)
             return np.stack([self.known[phrase] for phrase in phrases], dtype=np.float32)
 
-    def _encode(self, phrase: str) -> np.ndarray:
-        """One phrase a run: int8 scales are shared within a run, so a batch would make a vector depend on others.
 
-        A phrase longer than the tower's window is the mean of its parts, so that no word is cut off.
-        """
-        tokenizer, table, tower = self._model
-        tokens = tokenizer.encode(phrase.lower().encode(errors="replace").decode())
-        if not tokens:
-            raise UserError(f"{phrase!r} holds no words to look for")
-        parts = np.array_split(tokens, -(-len(tokens) // (TOKENS - 1)))
-        padded = np.stack([np.pad([*part, END_TOKEN], (0, TOKENS - 1 - len(part))) for part in parts])
-        return unit(unit(tower.run(None, {"input": table[padded].astype(np.float32)})[0]).mean(0))
+def _encode(tokenizer: Any, table: np.ndarray, tower: Any, phrase: str) -> np.ndarray:
+    """One phrase a run: int8 scales are shared within a run, so a batch would make a vector depend on others.
+
+    A phrase longer than the tower's window is the mean of its parts, so that no word is cut off.
+    """
+    tokens = tokenizer.encode(phrase.lower().encode(errors="replace").decode())
+    if not tokens:
+        raise UserError(f"{phrase!r} holds no words to look for")
+    parts = np.array_split(tokens, -(-len(tokens) // (TOKENS - 1)))
+    padded = np.stack([np.pad([*part, END_TOKEN], (0, TOKENS - 1 - len(part))) for part in parts])
+    return unit(unit(tower.run(None, {"input": table[padded].astype(np.float32)})[0]).mean(0)).astype(np.float16)
 
 
 @cache

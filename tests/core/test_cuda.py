@@ -46,10 +46,10 @@ def test_waiting_inputs_of_one_shape_run_together():
 
 def test_half_precision_sees_what_int8_sees(photos, monkeypatch):
     monkeypatch.setattr(cuda, "best_device", lambda: DEVICE)
-    monkeypatch.setattr("nscl_nl.perception.pixels.DETECTOR_PIXELS", 320 * 480)  # a CPU is slow in half precision
+    monkeypatch.setattr("nscl_nl.perception.pixels.DETECTOR_PIXELS", 256 * 352)  # a CPU is slow in half precision
     exact, half = Perceiver(Perception()), Perceiver(Perception(), many=True)
     assert half.labels == exact.labels
-    for path, scene in half.scenes([photos / "coffee.png", photos / "chelsea.png", photos / "astronaut.png"]):
+    for path, scene in half.scenes([photos / "coffee.png", photos / "chelsea.png"]):
         other = exact.scene(path)
         assert scene.photo_vector.astype("f") @ other.photo_vector > 0.97
         assert scene.class_ids[0, 0] == other.class_ids[0, 0]

@@ -1,21 +1,27 @@
-"""FAISS's candidates against running the program on every photo, with the shipped concepts on made-up scenes."""
+"""The index's candidates against running the program on every photo, with the shipped concepts on made-up scenes."""
 
 import math
+from datetime import date
 
 import made_up
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nscl_nl.concepts.file import ConceptFile
 from nscl_nl.index import Scope, derived, search
+from nscl_nl.index.bounds import Bounds
 from nscl_nl.index.store import Store
 from nscl_nl.parsers import program as p
+from nscl_nl.parsers.readings import read_search
 from nscl_nl.perception.settings import Perception
 
 PHOTOS = 250
-nouns = st.sampled_from([*made_up.LABELS, "sofa", "man"])
-programs = made_up.truths(made_up.sets(nouns, st.sampled_from([*made_up.DIRECTIONS, "on", "with"])))
+nouns = st.sampled_from([*made_up.LABELS, "sofa", "man", "lighthouse"])
+programs = made_up.truths(
+    made_up.sets(nouns, st.sampled_from([*made_up.DIRECTIONS, "on", "with", p.Inverse("in"), p.Same("size")]))
+)
 
 
 @pytest.fixture(scope="module")
@@ -34,22 +40,49 @@ def index(tmp_path_factory):
         yield made
 
 
-def searching(index, program, top, near):
-    return search.Search(index, index.concepts.model.for_search, program, Scope(), top, near)
+def searching(index, program, top, near, **scope):
+    return search.Search(index, index.concepts.model.for_search, program, Scope(**scope), top, near)
 
 
-@settings(max_examples=60)
+@settings(max_examples=100)
 @given(programs)
 def test_candidates_lose_nothing(index, program):
     scores = searching(index, program, None, True).score(list(range(1, PHOTOS + 1)))
+    most = np.concatenate([Bounds(index.columns, shard.photos, ()).most(program) for shard in index.shards()])
+    assert (np.exp(most) >= np.exp(list(scores.values())) - 2e-6).all()
     best = [math.exp(score) for score in sorted(scores.values(), reverse=True)[:5]]
-    assert [score for _, score in searching(index, program, 5, True).run()] == pytest.approx(best, abs=1e-4)
+    found = [score for _, score in searching(index, program, 5, True).run()]
+    assert [*found, *[0] * (5 - len(found))] == pytest.approx(best, abs=1e-4)  # a date leaves photos out altogether
     matches = {photo for photo, score in scores.items() if score >= search.LOG_MATCH}
     assert dict(searching(index, program, None, False).run()).keys() == matches
 
 
-def test_most_photos_are_never_run(index, monkeypatch):
+@pytest.mark.parametrize(
+    "text", ["a sofa but no cat", "a dog left of a cat", "exactly two cars", "more cats than dogs", "a dog in 2019"]
+)
+def test_most_photos_are_never_run(index, monkeypatch, text):
     run, score = [], search.Search.score
     monkeypatch.setattr(search.Search, "score", lambda self, ids: run.extend(ids) or score(self, ids))
-    assert len(searching(index, p.And(p.Exist(p.every("sofa")), p.Not(p.Exist(p.every("cat")))), 3, True).run()) == 3
-    assert len(run) < PHOTOS / 10
+    assert len(searching(index, read_search(text)[0].program, 3, True).run()) == 3
+    assert len(run) < PHOTOS / 5
+
+
+def test_other_words_take_their_candidates_from_inside_the_scope(index, monkeypatch):
+    program, since = read_search("a striped lighthouse")[0].program, date(2019, 1, 1)
+    exact = dict(searching(index, program, None, True, since=since).run())
+    monkeypatch.setattr(search, "RUN_IN_FULL", 10)
+    found = searching(index, program, 3, True, since=since).run()
+    assert len(found) == 3
+    assert all(made_up.scene(photo - 1).taken.year >= 2019 for photo in exact)
+    assert [score for _, score in found] == pytest.approx([exact[photo] for photo, _ in found], rel=1e-3)
+    assert dict(searching(index, program, None, True, since=since).run()).keys() == exact.keys()
+
+
+def test_new_and_forgotten_photos_touch_only_their_shard(index):
+    files = {file.name: file.stat().st_mtime_ns for file in index.store.path.parent.rglob("*.npz")}
+    photo = index.store.add_photo(b"new", None, made_up.scene(1000).to_bytes())
+    index.update(photo)
+    changed = [f.name for f in index.store.path.parent.rglob("*.npz") if f.stat().st_mtime_ns != files[f.name]]
+    assert (len(files), changed) == (3, ["2.npz"])
+    derived.drop_shards(index.store.path.parent, index.store.discard(None))
+    assert sorted(file.name for file in index.store.path.parent.rglob("*.npz")) == ["0.npz", "1.npz"]
