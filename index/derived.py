@@ -7,6 +7,7 @@ import io
 import logging
 import shutil
 import threading
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
@@ -25,7 +26,7 @@ from nscl_nl.scene import Scene
 log = logging.getLogger(__name__)
 
 FOLDER = "derived"
-VERSION = 2  # raise when the columns, or the code that scores them, change
+VERSION = 3  # raise when the columns, or the code that scores them, change
 SHARD = 65_536
 CHUNK = 1024  # scenes scored at once
 
@@ -42,10 +43,14 @@ class Shard:
         return int(self.photos.ids[-1])
 
 
+def _checksum(record: np.ndarray) -> int:
+    return zlib.crc32(record.view(np.uint8)[record["checksum"].nbytes :])
+
+
 def drop_shards(library: Path, ids: Sequence[int]) -> None:
     """Delete every file that holds anything of these photos."""
     for number in {photo // SHARD for photo in ids}:
-        for file in library.glob(f"{FOLDER}/*/{number}.npz"):
+        for file in library.glob(f"{FOLDER}/*/{number}.npy"):
             file.unlink()
 
 
@@ -64,19 +69,28 @@ class Derived:
                 yield list(packed), Batch([Scene.from_bytes(scene) for scene in packed.values()], self.labels)
 
     def _read(self, number: int) -> Shard | None:
-        """A missing, damaged or stale file counts as no file. The archive's checksums find damage."""
-        with suppress(Exception), np.load(self._folder / f"{number}.npz") as arrays:
-            if self.store.key_of(int(arrays["ids"][-1])) == arrays["last_key"].tobytes():
+        """A missing, damaged or stale file counts as no file."""
+        with suppress(Exception):
+            record = np.load(self._folder / f"{number}.npy", mmap_mode="c")
+            arrays = {name: np.asarray(record[name][0]) for name in record.dtype.names}
+            is_current = self.store.key_of(int(arrays["ids"][-1])) == arrays["last_key"].tobytes()
+            if is_current and arrays["checksum"] == _checksum(record):
                 photos = Summaries(*(arrays[field.name] for field in fields(Summaries)))
                 return Shard(photos, Vectors(self.concepts.model.space, arrays["vectors"]))
         return None
 
     def _write(self, number: int, shard: Shard) -> None:
-        packed, key = io.BytesIO(), np.frombuffer(self.store.key_of(shard.last) or b"", np.uint8)
-        np.savez(packed, last_key=key, vectors=shard.vectors.packed(), **vars(shard.photos))
+        """One NumPy record, which can be mapped into memory rather than read."""
+        key = np.frombuffer(self.store.key_of(shard.last) or b"", np.uint8)
+        arrays = {"checksum": np.array(0), "last_key": key, "vectors": shard.vectors.packed(), **vars(shard.photos)}
+        layout = np.dtype([(name, array.dtype, array.shape) for name, array in arrays.items()], align=True)
+        record, packed = np.zeros(1, layout), io.BytesIO()
+        record[0] = tuple(arrays.values())
+        record["checksum"] = _checksum(record)
+        np.save(packed, record)
         with suppress(OSError):  # on a full or read-only disk it still serves from memory
             self._folder.mkdir(parents=True, exist_ok=True)
-            write_whole(self._folder / f"{number}.npz", packed.getvalue())
+            write_whole(self._folder / f"{number}.npy", packed.getvalue())
             for other in set(self._folder.parent.iterdir()) - {self._folder}:
                 shutil.rmtree(other)
 

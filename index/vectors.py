@@ -34,12 +34,14 @@ class Vectors:
     """Each row is a photo's vector less the mean of ordinary photos."""
 
     def __init__(self, space: Space, packed: np.ndarray | None = None) -> None:
-        self._index = _empty(space) if packed is None else faiss.deserialize_index(packed)
-        self._mean = space.means[1].numpy()
-        self._searches = count()
+        self._space, self._packed, self._searches = space, packed, count()
+
+    @cached_property
+    def _index(self) -> Any:
+        return _empty(self._space) if self._packed is None else faiss.deserialize_index(self._packed)
 
     def add(self, vectors: np.ndarray) -> None:
-        self._index.add(vectors - self._mean)
+        self._index.add(vectors - self._space.means[1].numpy())
 
     def packed(self) -> np.ndarray:
         return faiss.serialize_index(self._index)

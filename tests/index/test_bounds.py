@@ -79,10 +79,10 @@ def test_other_words_take_their_candidates_from_inside_the_scope(index, monkeypa
 
 
 def test_new_and_forgotten_photos_touch_only_their_shard(index):
-    files = {file.name: file.stat().st_mtime_ns for file in index.store.path.parent.rglob("*.npz")}
+    files = {file.name: file.stat().st_mtime_ns for file in index.store.path.parent.rglob("*.npy")}
     photo = index.store.add_photo(b"new", None, made_up.scene(1000).to_bytes())
     index.update(photo)
-    changed = [f.name for f in index.store.path.parent.rglob("*.npz") if f.stat().st_mtime_ns != files[f.name]]
-    assert (len(files), changed) == (3, ["2.npz"])
+    changed = [f.name for f in index.store.path.parent.rglob("*.npy") if f.stat().st_mtime_ns != files[f.name]]
+    assert (len(files), changed) == (3, ["2.npy"])
     derived.drop_shards(index.store.path.parent, index.store.discard(None))
-    assert sorted(file.name for file in index.store.path.parent.rglob("*.npz")) == ["0.npz", "1.npz"]
+    assert sorted(file.name for file in index.store.path.parent.rglob("*.npy")) == ["0.npy", "1.npy"]

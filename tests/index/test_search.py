@@ -92,7 +92,7 @@ def test_orientation_does_not_change_left_and_right(photos, tmp_path):
 
 @pytest.mark.parametrize("damage", ["missing", "truncated", "flipped"])
 def test_the_index_files_are_rebuilt(library, damage):
-    (file,) = (library.path / "derived").rglob("*.npz")
+    (file,) = (library.path / "derived").rglob("*.npy")
     whole = file.read_bytes()
     middle = len(whole) // 2
     if damage == "missing":
