@@ -24,7 +24,8 @@ from nscl_nl.parsers import program as p
 SAME_BOX = 0.4  # looser than COCO's 0.5: a search needs the object, not its exact outline
 UNMENTIONED = 0.25  # the weight of a photo whose captions lack a word, since captions leave out most of what is there
 TINY, TINY_DISCOUNT = 0.003, 0.25  # as shares of the photo's area, and of the label
-MOST_AGAINST = 8  # the longest odds against a kind of thing, such as "skier" among people
+KIND_UNMENTIONED = 0.6
+MOST_AGAINST = 12  # the longest odds against a kind of thing, such as "skier" among people
 MOST_COUNTED = 8
 FOLDS = 4
 PROBE_SCALE = 8.0  # larger penalises the probes' weights less
@@ -222,7 +223,11 @@ def fit_modifiers(model: Grounded, corpus: Corpus) -> None:
         labels = torch.tensor([1.0] * len(there) + [0.0] * len(others))
         columns = _per_photo(batch, cues.modifier_cues(model.space, batch, word, noun, is_kind), every)
         # The sample stands for all the other photos, of which many would fit the word though no caption says so.
-        against = min(max(UNMENTIONED * odds, 1.2), MOST_AGAINST if is_kind else 2.5) * len(there) / len(others)
+        # Captions do name a thing's kind, though, where the thing is plain to see.
+        against = (
+            min(max(KIND_UNMENTIONED * odds, 1.2), MOST_AGAINST) if is_kind else min(max(UNMENTIONED * odds, 1.2), 2.5)
+        )
+        against *= len(there) / len(others)
         weights = labels + (1 - labels) * against * (0.5 if lexicon.is_colour(word) else 1)
         examples.append((columns.half(), _per_photo(batch, likely.clamp(max=0), every, NEVER), labels, weights))
         if lexicon.is_colour(word) and not is_kind:  # nor is a "red bus" green

@@ -126,7 +126,7 @@ def fit_weighing(model: Depiction, lists: list[Tensor], pairs: list[Tensor]) -> 
         level = binary_cross_entropy_with_logits(logits, right, weight, reduction="sum")
         sides = model(*pairs)
         return (
-            (order * (0.3 + (weights[chosen] == CAPTION))).mean()
+            (order * (0.3 + 4 * (weights[chosen] == CAPTION))).mean()
             + 0.15 * level / len(chosen)
             - logsigmoid(sides[:, 0] - sides[:, 1]).mean()
         )
