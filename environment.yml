@@ -8,12 +8,12 @@ dependencies:
   - setuptools<82  # Detectron2 imports pkg_resources
   - detectron2
   - pycocotools
-  - pytorch-cpu>=2.9
-  - scikit-image>=0.25
-  - spacy>=3.8,<3.9
+  - pytorch-cpu>=2.10,<2.15
+  - scikit-image>=0.26
+  - spacy>=3.8.16,<3.9
   - spacy-model-en_core_web_lg=3.8
   - spacy-model-en_core_web_sm
   - streamlit>=1.65
-  - timm>=1.0
-  - torchvision>=0.24
-  - transformers>=5.0,<6
+  - timm>=1.0.27
+  - torchvision>=0.25
+  - transformers>=5.17,<5.40

@@ -22,6 +22,7 @@ SETTINGS = {
     "runner.postScriptGC": "false",  # a full collection after each run is slow once the models are loaded
     "client.toolbarMode": "minimal",
     "client.showErrorDetails": "none",
+    "client.showErrorLinks": "false",
     "logger.level": "warning",
     "theme.primaryColor": "#2563a8",
 }

@@ -79,7 +79,8 @@ class Reader:
                 if token == end:
                     break
                 written, chance = [*written, int(token)], chance * float(best)
-                step = self._language(input_ids=token.view(1, 1), past_key_values=step.past_key_values, use_cache=True)
+                # The cache goes by position, since its keyword differs between releases of transformers.
+                step = self._language(token.view(1, 1), None, None, step.past_key_values, use_cache=True)
             return self._tokenizer.decode(written, skip_special_tokens=True).strip().rstrip("."), chance
 
 

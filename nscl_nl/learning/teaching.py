@@ -82,7 +82,7 @@ def learn_word(model: Model, word: str, batch: Batch, examples: int, boxes: Sequ
     )
     # Whether the word has its English meaning here: "beach" for beaches, but not "Spot" for a dog.
     text = text_vectors(prompt(word))
-    means_it = bool(space.standard(batch.photo_vectors[:examples] @ text, text, torch.ones(examples)).mean() > 1.5)
+    means_it = bool(space.standard(batch.photo_vectors[:examples] @ text, text, torch.tensor([True])).mean() > 1.5)
     kind_of, found = _subjects(batch, examples, lexicon.noun_entry(word) if means_it else lexicon.Entry())
     if chosen:
         ((kind_of, votes),) = Counter(_class_of(batch, region) for region in chosen).most_common(1)
