@@ -42,7 +42,11 @@ def shape_of(truth: p.Node, labels: Sequence[str]) -> Tensor:
     size = sum(isinstance(node, p.Filter | p.Related | p.Photo) for node in nodes)
     detected = all(detector_link(noun, labels)[0] == "same" for noun in terms.nouns_of(truth))
     counts = any(isinstance(node, p.Tally) for node in nodes)
-    flags = (counts, detected, detected and not terms.attributes_of(truth))
+    flags = (
+        counts,
+        detected,
+        detected and size == 3 and bool(terms.triples_of(truth)),
+    )  # the last: one thing acts on another
     return torch.tensor([*(size >= least for least in SIZES), *flags]).float()
 
 

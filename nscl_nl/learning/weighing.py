@@ -24,6 +24,7 @@ from nscl_nl.parsers.readings import read_search
 
 Search = tuple[str, set[int], set[int], float]  # its words, right photos, unjudged photos, the weight of a wrong one
 
+ACTION = 0.7
 LIST = 128
 PAIRS_OF_A_KIND = 225
 CAPTION = 0.03  # the weight of another photo for a caption, which may well fit it too
@@ -36,7 +37,7 @@ def _searches(corpus: Corpus) -> Iterator[Search]:
     triples, known = action_triples(corpus)
     for (_, action, thing), photos in sorted(triples.items()):
         unjudged = (set(corpus.boxes[thing]) & set(corpus.boxes["person"])) - known
-        yield from [(f"a person {action} a {thing}", photos, unjudged, 0.7)] * 2
+        yield from [(f"a person {action} a {thing}", photos, unjudged, ACTION)] * 2
     said = {noun: {k for k, times in corpus.mentions[noun].items() if times >= 2} for noun in nouns(corpus)}
     opens = [noun for noun in said if len(said[noun]) >= 6 and not detector_link(noun, corpus.labels)[0]]
     pairs = [(noun, thing) for noun in opens for thing in sorted(corpus.boxes)]
@@ -126,9 +127,9 @@ def fit_weighing(model: Depiction, lists: list[Tensor], pairs: list[Tensor]) -> 
         level = binary_cross_entropy_with_logits(logits, right, weight, reduction="sum")
         sides = model(*pairs)
         return (
-            (order * (0.3 + 4 * (weights[chosen] == CAPTION))).mean()
+            (order * (0.3 + 4 * (weights[chosen] == CAPTION) + 2 * (weights[chosen] == ACTION))).mean()
             + 0.15 * level / len(chosen)
             - logsigmoid(sides[:, 0] - sides[:, 1]).mean()
         )
 
-    minimise("Weighing", loss, len(gists), [model.weighing, model.details, model.gist], steps=1000, rate=0.05, decay=0)
+    minimise("Weighing", loss, len(gists), [model.weighing, model.details, model.gist], steps=2000, rate=0.05, decay=0)
