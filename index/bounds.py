@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from nscl_nl.batch import NEVER
+from nscl_nl.concepts.geometry import PLACES
 from nscl_nl.concepts.grounded import UNPLACED
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.terms import is_plain
@@ -45,7 +46,7 @@ class Bounds:
         """Whether every concept of a program is stored, which makes its search exact at any size."""
         for node in program.walk():
             match node:
-                case p.Filter() if self._name(node) not in self.columns.nouns:
+                case p.Filter(_, word) if word not in PLACES and self._name(node) not in self.columns.nouns:
                     return False
                 case p.Tally(objects) | p.Count(objects) if noun := p.head_noun(objects):
                     if self._name(p.every(noun)) not in self.columns.classes:

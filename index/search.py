@@ -134,7 +134,7 @@ class Search:
     def _by_look(self, hopes: list[np.ndarray], look: np.ndarray, size: int) -> dict[int, float]:
         """Approximate. While the list is not full, it goes on for as long as the furthest candidates hold matches."""
         limit = min(max(FEWEST_CANDIDATES, RUN_IN_FULL * SHRINKS_FROM // size), RUN_IN_FULL)
-        limit, scores, seen = max(limit, 3 * (self.top or RUN_IN_FULL // 3)), dict[int, float](), set[int]()
+        limit, scores, seen = max(limit, 3 * self.top) if self.top else RUN_IN_FULL, dict[int, float](), set[int]()
         while True:
             ids = self._nearest(look, hopes, limit).tolist()
             scores |= self.score([photo for photo in ids if photo not in seen])
@@ -149,9 +149,12 @@ class Search:
     def _look(self) -> np.ndarray | None:
         if self.taught_look is not None:
             return unit(self.taught_look.numpy())
-        phrases = list(_wanted_phrases(self.program)) if self.derived.columns.by_look else []
-        ahead = phrases_for(self.program, self.derived.labels)
-        return unit(text_encoder().encode(phrases + ahead)[: len(phrases)].sum(0)) if phrases else None
+        wanted, denied = [*_wanted_phrases(self.program)], (n for n in self.program.walk() if isinstance(n, p.Not))
+        phrases = wanted or [phrase for node in denied for phrase in _wanted_phrases(node.truth)]
+        if not phrases or not self.derived.columns.by_look:
+            return None
+        vectors = text_encoder().encode(phrases + phrases_for(self.program, self.derived.labels))
+        return unit(vectors[: len(phrases)].sum(0)) * (1 if wanted else -1)  # "no hats": the least like a hat
 
     def _scores(self) -> dict[int, float]:
         if not self.is_stored:

@@ -30,10 +30,9 @@ def relation_claim(subject: str, relation: str, other: str) -> Claim:
 
 
 def claim_vectors(claims: Sequence[Claim]) -> Tensor:
-    """[claims, 4, D], about the empty phrase's vector."""
-    return (text_vectors(*(part or "a" for claim in claims for part in claim)) - text_vectors("a")).T.view(
-        -1, 4, DIMENSIONS
-    )
+    """[claims, 4, D], less the vector of "a", which stands for an empty part."""
+    parts = [part or "a" for claim in claims for part in claim]
+    return (text_vectors(*parts) - text_vectors("a")).T.view(-1, 4, DIMENSIONS)
 
 
 def shape_of(truth: p.Node, labels: Sequence[str]) -> Tensor:
@@ -42,12 +41,8 @@ def shape_of(truth: p.Node, labels: Sequence[str]) -> Tensor:
     size = sum(isinstance(node, p.Filter | p.Related | p.Photo) for node in nodes)
     detected = all(detector_link(noun, labels)[0] == "same" for noun in terms.nouns_of(truth))
     counts = any(isinstance(node, p.Tally) for node in nodes)
-    flags = (
-        counts,
-        detected,
-        detected and size == 3 and bool(terms.triples_of(truth)),
-    )  # the last: one thing acts on another
-    return torch.tensor([*(size >= least for least in SIZES), *flags]).float()
+    is_action = detected and size == 3 and bool(terms.triples_of(truth))
+    return torch.tensor([*(size >= least for least in SIZES), counts, detected, is_action]).float()
 
 
 class Depiction(nn.Module):

@@ -22,7 +22,7 @@ from nscl_nl.parsers import program as p
 from nscl_nl.scene import DIMENSIONS
 
 NOTICED = 0.01  # of the frame: in counts and relations, a smaller thing's odds fall in step with its area
-SURPLUS_SHARE = 0.7
+SURPLUS_SHARE = 0.7  # of the photo's lead over its best box, which goes to all its boxes
 RELATION_WIDTH = 24
 SUREST_RELATION = 5.0  # as a logit, so that boxes alone never outweigh everything that is learned
 # A preposition that is this likely simply holds. Such pairs then rank by their two objects alone, as the index does,
@@ -47,9 +47,7 @@ class Grounded(nn.Module):
         super().__init__()
         self.verbs = {verb: k for k, verb in enumerate(verbs, 2)}  # 0 is no verb, and 1 any other verb
         self.space = Space()
-        self.probes = nn.Parameter(
-            torch.zeros(len(PROBED), 2, DIMENSIONS + 1)
-        )  # for a region and a photo; last, a bias
+        self.probes = nn.Parameter(torch.zeros(len(PROBED), 2, DIMENSIONS + 1))  # for a region and a photo, with biases
         self.habits = nn.Parameter(torch.zeros(len(PROBED) + 1, 3))
         self.classes, self.words, self.modifiers = map(
             network, (cues.CLASS_CUES + 2, cues.WORD_CUES, cues.MODIFIER_CUES)

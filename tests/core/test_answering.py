@@ -2,7 +2,10 @@
 
 import pytest
 
+from nscl_nl.answering.answerer import Answerer
 from nscl_nl.index import Library
+from nscl_nl.parsers import program as p
+from nscl_nl.parsers.readings import Reading
 
 
 @pytest.fixture
@@ -51,3 +54,12 @@ def test_what_is_outside_the_language_goes_to_the_reader(indexed, photos):
     assert (answer.answer, answer.answered_by, answer.program) == ("she is an astronaut", "reader", None)
     assert "astronaut" in library.ask(photos / "astronaut.png", "Whose job needs this suit?").answer.lower()
     assert library.ask(photos / "astronaut.png", question, symbolic=True).answered_by == "prior"
+
+
+def test_ranking_readings_again_changes_nothing():
+    answerer = Answerer([], [], ["second"], None)
+    answerer.parse_weights.data[0] = 1.5
+    readings = [Reading(p.Photo("first")), Reading(p.Photo("second"), features=("second",), rank=1)]
+    once = answerer.ranked(readings)
+    assert once[0].program == p.Photo("second")
+    assert answerer.ranked(once) == once

@@ -78,6 +78,14 @@ def test_other_words_take_their_candidates_from_inside_the_scope(index, monkeypa
     assert dict(searching(index, program, None, True, since=since).run()).keys() == exact.keys()
 
 
+def test_a_search_for_what_is_absent_runs_few_photos(index, monkeypatch):
+    run, score = [], search.Search.score
+    monkeypatch.setattr(search.Search, "score", lambda self, ids: run.extend(ids) or score(self, ids))
+    monkeypatch.setattr(search, "RUN_IN_FULL", 10)
+    assert len(searching(index, read_search("photos with no lighthouse")[0].program, 3, False).run()) == 3
+    assert len(run) < PHOTOS / 10
+
+
 def test_new_and_forgotten_photos_touch_only_their_shard(index):
     files = {file.name: file.stat().st_mtime_ns for file in index.store.path.parent.rglob("*.npy")}
     photo = index.store.add_photo(b"new", None, made_up.scene(1000).to_bytes())

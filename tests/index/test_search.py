@@ -30,6 +30,7 @@ def names(results):
         ("two cats", set()),
         ("a giraffe", set()),
         ("a cat on a beach", set()),
+        ("a purple cat", set()),
         ("black and white photos", {"camera"}),
         ("a cup on a table", {"coffee"}),
         ("photos without people", {"chelsea", "coffee", "motorcycle_left", "rocket"}),
