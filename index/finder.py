@@ -55,15 +55,12 @@ class Finder:
         self._check(top, scope)
         concepts = self._concepts()
         program, notes = self._runnable(reading, concepts)
-        scores = dict(Search(self.derived, concepts, program, scope, top, near, concepts, concepts.look(program)).run())
+        search = Search(self.derived, concepts, program, scope, top, near, concepts, concepts.look(program))
+        scores = dict(search.run())
         paths, hits = self.store.paths(list(scores), scope.folder), {}
-        for ids, batch in self.derived.batches(list(paths)):
-            run = Execution(concepts, batch)
-            if explain:
-                run(program)
-            for at, (photo, scene) in enumerate(zip(ids, batch.scenes, strict=True)):
-                evidence = Explanation(run, at).evidence(program) if explain else ((), ())
-                hits[photo] = Hit(tuple(paths[photo]), scores[photo], scene.size, scene.taken, *evidence)
+        for photo, run, at in search.executions(list(paths)):
+            scene, evidence = run.batch.scenes[at], Explanation(run, at).evidence(program) if explain else ((), ())
+            hits[photo] = Hit(tuple(paths[photo]), scores[photo], scene.size, scene.taken, *evidence)
         dated = scope.since or scope.until or any(isinstance(node, p.Taken | p.TakenInMonth) for node in program.walk())
         if dated and self.store.has_undated():
             notes.append("Some of the library's photos have no capture date, and so lie in no date range.")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
@@ -23,8 +23,9 @@ from nscl_nl.perception.text import text_encoder
 from nscl_nl.scene import unit
 
 FIRST_BATCH, LARGEST_BATCH = 48, 1024
-RUN_IN_FULL = 2000  # photos, for words that are not stored; a larger library gives them this many candidates,
-FEWEST_CANDIDATES, SHRINKS_FROM = 192, 10_000  # and past this size fewer, down to what keeps pace with flat search
+RUN_IN_FULL = 2000  # photos, for words that are not stored; a larger library gives them this many candidates
+SHRINKS_FROM = 20_000  # photos; past this size they get fewer, down to what keeps pace with flat search:
+STEPS_RUN, FEWEST_CANDIDATES = 768, 96  # that is a number of candidates times the program's steps, with a floor
 LOG_MATCH = math.log(MATCH)
 TIE = 1e-6  # scores closer than this are equal, up to the executor's rounding
 HOPELESS = -15.0  # no near miss is worth looking for below this
@@ -63,6 +64,7 @@ class Search:
     near: bool
     taught: Container[str] = ()
     taught_look: torch.Tensor | None = None  # set when the program has taught words, of which the index knows nothing
+    _kept: dict[int, tuple[Execution, int]] = field(default_factory=dict, init=False)
 
     @cached_property
     def _shards(self) -> list[Shard]:
@@ -87,14 +89,26 @@ class Search:
         columns = self.derived.columns
         return all(Bounds(columns, shard.photos, self.taught).covers(self.program) for shard in self._shards[:1])
 
+    def _execute(self, ids: list[int]) -> Iterator[tuple[list[int], Execution]]:
+        for found, batch in self.derived.batches(ids):
+            self.derived.concepts.model.for_search.prepare(batch, [self.program])
+            yield found, Execution(self.concepts, batch)
+
     @torch.no_grad()
     def score(self, ids: list[int]) -> dict[int, float]:
         """Log-probabilities for those of the photos that are still in a folder."""
         scores: dict[int, float] = {}
-        for found, batch in self.derived.batches(self.derived.store.with_files(ids)):
-            self.derived.concepts.model.for_search.prepare(batch, [self.program])
-            scores |= zip(found, Execution(self.concepts, batch)(self.program).tolist(), strict=True)
+        for found, run in self._execute(self.derived.store.with_files(ids)):
+            scores |= zip(found, run(self.program).tolist(), strict=True)
+            if len(self._kept) + len(found) <= LARGEST_BATCH:
+                self._kept.update({photo: (run, at) for at, photo in enumerate(found)})
         return scores
+
+    def executions(self, ids: list[int]) -> Iterator[tuple[int, Execution, int]]:
+        """Each photo with an execution and its place in that, which is the search's own where that was kept."""
+        yield from ((photo, *self._kept[photo]) for photo in ids if photo in self._kept)
+        for found, run in self._execute([photo for photo in ids if photo not in self._kept]):
+            yield from ((photo, run, at) for at, photo in enumerate(found))
 
     def _floor(self, scores: dict[int, float]) -> float:
         """What a photo must beat to be listed."""
@@ -133,7 +147,8 @@ class Search:
 
     def _by_look(self, hopes: list[np.ndarray], look: np.ndarray, size: int) -> dict[int, float]:
         """Approximate. While the list is not full, it goes on for as long as the furthest candidates hold matches."""
-        limit = min(max(FEWEST_CANDIDATES, RUN_IN_FULL * SHRINKS_FROM // size), RUN_IN_FULL)
+        fewest = max(FEWEST_CANDIDATES, STEPS_RUN // len(set(self.program.walk())))
+        limit = min(max(fewest, RUN_IN_FULL * SHRINKS_FROM**2 // size**2), RUN_IN_FULL)
         limit, scores, seen = max(limit, 3 * self.top) if self.top else RUN_IN_FULL, dict[int, float](), set[int]()
         while True:
             ids = self._nearest(look, hopes, limit).tolist()
@@ -153,14 +168,15 @@ class Search:
         phrases = wanted or [phrase for node in denied for phrase in _wanted_phrases(node.truth)]
         if not phrases or not self.derived.columns.by_look:
             return None
-        vectors = text_encoder().encode(phrases + phrases_for(self.program, self.derived.labels))
-        return unit(vectors[: len(phrases)].sum(0)) * (1 if wanted else -1)  # "no hats": the least like a hat
+        text_encoder().begin(phrases + phrases_for(self.program, self.derived.labels))  # they run beside the scan
+        return unit(text_encoder().encode(phrases).sum(0)) * (1 if wanted else -1)  # "no hats": the least like a hat
 
     def _scores(self) -> dict[int, float]:
-        if not self.is_stored:
+        is_large = sum(len(shard.photos.ids) for shard in self._shards) > RUN_IN_FULL
+        if is_large and not self.is_stored and (look := self._look()) is not None:
             hopes = self._bounds(hopeful=True)
             size = sum(int(np.isfinite(hope).sum()) for hope in hopes)
-            if size > RUN_IN_FULL and (look := self._look()) is not None:
+            if size > RUN_IN_FULL:
                 return self._by_look(hopes, look, size)
         return self._by_bound(self._bounds())
 

@@ -114,6 +114,7 @@ class Explanation:
             yield from self._bound(objects, shown)
 
     def evidence(self, program: p.Node) -> tuple[tuple[Found, ...], tuple[Arrow, ...]]:
+        self.run(program)
         items = list(self._evidence(program))
         objects = {(item.label, item.box): item for item in reversed(items) if isinstance(item, Found)}
         return tuple(reversed(objects.values())), tuple(

@@ -9,7 +9,7 @@ from nscl_nl import boxes
 from nscl_nl.batch import Batch
 from nscl_nl.concepts import terms
 from nscl_nl.concepts.nouns import detector_link
-from nscl_nl.concepts.space import AXES, Space, prompt, similarities, text_vectors
+from nscl_nl.concepts.space import Space, prompt, similarities, text_vectors
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.tables import table, word_list
@@ -121,7 +121,10 @@ def phrases_for(truth: p.Node, labels: Sequence[str]) -> list[str]:
     found = [prompt(classes[0] if link == "same" else noun) for noun, (link, classes) in links.items()]
     for word, noun in terms.attributes_of(truth):
         found += [word, prompt(f"{word} {noun}"), *map(tint, (word, *rivals(word)) if rivals(word) else ())]
-    return found + [relation for _, relation, _ in terms.triples_of(truth) if terms.split_relation(relation)[0]]
+    for _, relation, _ in terms.triples_of(truth):
+        if verb := terms.split_relation(relation)[0]:
+            found += [relation, verb]
+    return found
 
 
 def modifier_cues(space: Space, batch: Batch, word: str, noun: str, is_kind: bool = False) -> Tensor:
@@ -153,9 +156,10 @@ def action_cues(space: Space, batch: Batch, relation: str, first: Tensor, second
     """[pairs, ACTION_CUES + 2 * AXES]: how much both regions and the photo look like the verb, then their looks."""
     standard = space.standard(similarities(batch, relation), text_vectors(relation), batch.is_photo) / 3
     photo, segment = batch.first[batch.scene_of[first]], batch.is_segment.float()[:, None]
-    looks = 0.3 * space.coordinates(batch)[:, :AXES]
+    rows, places = torch.cat([first, second]).unique(return_inverse=True)
+    looks = 0.3 * space.components(batch.vectors(rows), 0)[places.view(2, -1)]
     ends = (standard[first], standard[second], standard[photo], segment[first], segment[second])
-    return torch.cat([*ends, looks[first], looks[second]], 1)
+    return torch.cat([*ends, *looks], 1)
 
 
 def answer_cues(space: Space, batch: Batch, noun: str | None, candidates: Sequence[str]) -> Tensor:

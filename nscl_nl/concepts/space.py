@@ -60,13 +60,16 @@ class Space(nn.Module):
         """[B]: the same for captions. Some photos lie near every caption, and would come first for all of them."""
         return _soft_maximum(photo_vectors @ self.caption_bank)
 
+    def components(self, vectors: Tensor, which: int) -> Tensor:
+        """[rows, AXES]: the whitened principal components of regions' (0) or photos' (1) vectors."""
+        return (vectors - self.means[which]) @ (self.axes[which] / self.axes[which].square().sum(0))
+
     def coordinates(self, batch: Batch) -> Tensor:
-        """[R, 2 * AXES]: each region's whitened principal components, joined with its photo's."""
+        """[R, 2 * AXES]: each region's components, joined with its photo's."""
 
         def compute() -> Tensor:
-            region, photo = (self.axes / self.axes.square().sum(1, keepdim=True)).unbind()
-            whole = (batch.photo_vectors - self.means[1]) @ photo
-            return torch.cat([batch.project(region) - self.means[0] @ region, whole[batch.scene_of]], 1)
+            regions = self.components(batch.vectors(torch.arange(len(batch.boxes))), 0)
+            return torch.cat([regions, self.components(batch.photo_vectors, 1)[batch.scene_of]], 1)
 
         return batch.remember("coordinates", compute)
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import dropout, logsigmoid
 
-from nscl_nl.concepts import cues, terms
+from nscl_nl.concepts import cues
 from nscl_nl.concepts.depiction import Claim, Depiction, attribute_claim, claim_vectors, relation_claim
 from nscl_nl.concepts.space import prompt
 from nscl_nl.learning.corpus import Corpus
@@ -52,6 +52,5 @@ def common_phrases(corpus: Corpus, claims: list[Claim]) -> list[str]:
     uses = Counter({part: times // LEAST_USES for part, times in Counter(chain(*claims)).items()})
     for caption in corpus.captions:
         uses.update(cues.phrases_for(caption.program, ()))
-        uses.update(part for triple in terms.triples_of(caption.program) for part in terms.split_relation(triple[1]))
     needed = ["a", *map(prompt, (*cues.PROBED, *cues.PEOPLE))]
     return list(dict.fromkeys([*needed, *(phrase for phrase, _ in uses.most_common() if phrase)]))[:COMMON_PHRASES]

@@ -16,6 +16,9 @@ from nscl_nl.parsers.errors import UserError
 
 log = logging.getLogger(__name__)
 
+# Idle torch threads would spin for 200 ms, on the cores that ONNX Runtime needs next. It is read when torch loads.
+os.environ.setdefault("KMP_BLOCKTIME", "1")
+
 MODEL_FILES = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]
 CONVERSION_VERSION = 1  # raise when `conversion` writes different files
 

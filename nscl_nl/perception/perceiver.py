@@ -1,6 +1,5 @@
 """Photos to scenes."""
 
-import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,7 +11,7 @@ from nscl_nl.parsers import lexicon
 from nscl_nl.perception.detectors import FAINTEST, Detections, Detector, Detr, HubDetector
 from nscl_nl.perception.encoder import RegionEncoder
 from nscl_nl.perception.photo import Photo, UnreadablePhoto, open_photo
-from nscl_nl.perception.settings import DETECTOR, DETECTRON2, Perception
+from nscl_nl.perception.settings import DETECTOR, DETECTRON2, Perception, usable_cores
 from nscl_nl.scene import CLASSES_KEPT, Scene
 
 Outcome = Scene | UnreadablePhoto
@@ -20,10 +19,6 @@ Outcome = Scene | UnreadablePhoto
 MAX_DETECTIONS = 36  # with the segments, about 15 KB for an average photo
 FAINTEST_IN_A_CROWD = 0.25
 CPU_WORKERS, GPU_WORKERS = 6, 16  # each holds a photo, on a CPU its activations too, and all must fit in 3 GB
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _load_detector(name: str, threads: int, device: str | None) -> Detector:

@@ -11,6 +11,10 @@ READER = "HuggingFaceTB/SmolVLM-256M-Instruct"
 REGIONS_VERSION = 1  # raise when the same photo and models would give another scene
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @dataclass(frozen=True)
 class Perception:
     """Scenes made under different settings are never mixed."""

@@ -3,8 +3,8 @@
 import json
 import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property, partial
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,13 @@ from sentencepiece import SentencePieceProcessor
 
 from nscl_nl.parsers.errors import UserError
 from nscl_nl.perception.cache import converted, session
-from nscl_nl.perception.settings import ENCODER
+from nscl_nl.perception.settings import ENCODER, usable_cores
 from nscl_nl.scene import unit
 
 COMMON = Path(__file__).parent / "data" / "phrases.npz"
 TOKENS = 64  # the tower was trained on lower-case text padded to this length; anything else degrades it silently
 END_TOKEN = 1
-AT_ONCE = 4  # runs; one alone is too small to keep the cores busy
+AT_ONCE = 2  # runs, each on half the cores; one alone is too small to keep them all busy
 REMEMBERED_PHRASES = 50_000
 
 
@@ -29,8 +29,8 @@ class TextEncoder:
     def __init__(self) -> None:
         with np.load(COMMON) as arrays:
             self._common = dict(zip(json.loads(arrays["phrases"].tobytes()), arrays["vectors"], strict=True))
-        self.known = dict(self._common)
-        self._lock = threading.Lock()
+        self._known: dict[str, np.ndarray | Future[np.ndarray]] = dict(self._common)
+        self._lock, self._pool = threading.Lock(), ThreadPoolExecutor(AT_ONCE)
 
     def save(self, phrases: Sequence[str]) -> None:
         """Make these the phrases that ship."""
@@ -41,17 +41,23 @@ class TextEncoder:
     def _model(self) -> tuple[Any, np.ndarray, Any]:
         folder = converted("text", ENCODER)
         tokenizer = SentencePieceProcessor(model_proto=(folder / "tokenizer.model").read_bytes())
-        return tokenizer, np.load(folder / "tokens.npy", mmap_mode="r"), session(folder / "text.onnx")
+        tower = session(folder / "text.onnx", max(usable_cores() // AT_ONCE, 1))
+        return tokenizer, np.load(folder / "tokens.npy", mmap_mode="r"), tower
+
+    def begin(self, phrases: Sequence[str]) -> list[np.ndarray | Future[np.ndarray]]:
+        """Start on these phrases, in order, without waiting for them."""
+        with self._lock:
+            if len(self._known) > REMEMBERED_PHRASES:
+                self._known = dict(self._common)
+            for phrase in phrases:
+                if phrase not in self._known:
+                    self._known[phrase] = self._pool.submit(_encode, *self._model, phrase)
+            return [self._known[phrase] for phrase in phrases]
 
     def encode(self, phrases: Sequence[str]) -> np.ndarray:
         """[len(phrases), D]."""
-        with self._lock:
-            if len(self.known) > REMEMBERED_PHRASES:
-                self.known = dict(self._common)
-            if new := [phrase for phrase in dict.fromkeys(phrases) if phrase not in self.known]:
-                with ThreadPoolExecutor(AT_ONCE) as pool:
-                    self.known |= zip(new, pool.map(partial(_encode, *self._model), new), strict=True)
-            return np.stack([self.known[phrase] for phrase in phrases], dtype=np.float32)
+        vectors = [each.result() if isinstance(each, Future) else each for each in self.begin(phrases)]
+        return np.stack(vectors, dtype=np.float32)
 
 
 def _encode(tokenizer: Any, table: np.ndarray, tower: Any, phrase: str) -> np.ndarray:
