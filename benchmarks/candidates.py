@@ -33,7 +33,7 @@ TIE = 1e-5
 MOST_LISTED = 30_000  # `--all` is checked on the queries with no more matches than this
 
 
-@torch.no_grad()
+@torch.inference_mode()
 def run_in_full(library: Path, programs: list[p.Truth], ids: np.ndarray) -> np.ndarray:
     """[programs, photos]."""
     torch.set_num_threads(1)

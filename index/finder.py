@@ -45,12 +45,12 @@ class Finder:
         assert isinstance(reading.program, p.Truth)
         return within_counting(reading.program, lambda noun: concepts.can_count(noun, self.derived.labels))
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def score(self, reading: Reading, scene: Scene) -> float:
         concepts = self._concepts()
         return math.exp(Execution(concepts, Batch([scene], self.derived.labels))(self._runnable(reading, concepts)[0]))
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def search(self, reading: Reading, top: int | None, near: bool, scope: Scope, explain: bool) -> Results:
         self._check(top, scope)
         concepts = self._concepts()
@@ -67,7 +67,7 @@ class Finder:
         ranked = tuple(hits[photo] for photo in scores if photo in hits)
         return Results("", program, in_words(program), ranked, reading.unused, tuple(notes))
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def similar(self, photo: Path, scene: Scene, box: Box | None, top: int, scope: Scope) -> Results:
         """The score is a cosine about the mean of ordinary photos, so unrelated ones come out near zero."""
         self._check(top, scope)
@@ -91,7 +91,7 @@ class Finder:
         reading = f"like {'a part of ' * bool(region)}{photo.name}"
         return Results(reading, None, reading, tuple(sorted(hits, key=lambda hit: -hit.score)[:top]))
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def explain(self, program: p.Program, hit: Hit, scene: Scene) -> tuple[Hit, tuple[Step, ...]]:
         explanation = Explanation(Execution(self._concepts(), Batch([scene], self.derived.labels)))
         steps, (objects, relations) = explanation.steps(program), explanation.evidence(program)

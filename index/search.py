@@ -94,7 +94,7 @@ class Search:
             self.derived.concepts.model.for_search.prepare(batch, [self.program])
             yield found, Execution(self.concepts, batch)
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def score(self, ids: list[int]) -> dict[int, float]:
         """Log-probabilities for those of the photos that are still in a folder."""
         scores: dict[int, float] = {}

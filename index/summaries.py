@@ -60,7 +60,7 @@ class Columns:
         link, classes = detector_link(noun, self.labels)
         return classes[0] if link == "same" and self.by_look else noun
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def summarise(self, ids: Sequence[int], batch: Batch) -> Summaries:
         model = self._concepts.model.for_search
         run, sets = Execution(model, batch), [*map(p.every, self.nouns)]
