@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 
@@ -17,6 +17,7 @@ from nscl_nl.index.bounds import Bounds
 from nscl_nl.index.derived import Derived, Shard
 from nscl_nl.index.results import MATCH
 from nscl_nl.index.store import Scope
+from nscl_nl.index.summaries import MOST_COUNTED
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.wording import things
 from nscl_nl.perception.text import text_encoder
@@ -42,6 +43,16 @@ def _wanted_phrases(node: p.Node) -> Iterator[str]:
             yield prompt(things(objects.objects if isinstance(objects, p.Exclude) else objects))
         case p.And() | p.Or() | p.Comparison():
             yield from (phrase for part in node.arguments for phrase in _wanted_phrases(part))
+
+
+def _with_fewer(node: p.Truth) -> p.Truth:
+    """The program with each count that it asks for lowered."""
+    match node:
+        case p.Exactly(objects, number) | p.AtLeast(objects, number) if number:
+            return p.AtLeast(objects, min(number - 1, MOST_COUNTED)) if number > 1 else p.Exist(objects)
+        case p.And() | p.Or():
+            return node.with_children(_with_fewer)
+    return node
 
 
 def largest(parts: Iterable[tuple[np.ndarray, np.ndarray]], limit: int) -> tuple[np.ndarray, np.ndarray]:
@@ -182,6 +193,12 @@ class Search:
 
     def run(self) -> list[tuple[int, float]]:
         """Photo ids with their probabilities, best first."""
-        scores = ((photo, math.exp(score)) for photo, score in self._scores().items())
-        ranked = sorted(scores, key=lambda hit: (-hit[1], hit[0]))
-        return [hit for hit in ranked if self.near or hit[1] >= MATCH][: self.top]
+        scores = self._scores()
+        ranked = sorted(scores, key=lambda photo: (-scores[photo], photo))
+        ranked = [photo for photo in ranked if self.near or scores[photo] >= LOG_MATCH][: self.top]
+        hopeful = [photo for photo in ranked if scores[photo] > HOPELESS]
+        if self.top and hopeful != ranked and (fewer := _with_fewer(self.program)) != self.program:
+            # Four cars cannot be five any more than none can, but they are the nearer miss.
+            ranked = [*dict.fromkeys(hopeful + [photo for photo, _ in replace(self, program=fewer).run()])][: self.top]
+            return [(photo, math.exp(scores[photo]) if k < len(hopeful) else 0.0) for k, photo in enumerate(ranked)]
+        return [(photo, math.exp(scores[photo])) for photo in ranked]

@@ -58,6 +58,12 @@ def test_near_misses_follow_the_matches(library):
     assert [hit.match for hit in library.search("a cat", top=3, near=True).hits] == [True, False, False]
 
 
+def test_too_few_is_a_nearer_miss_than_none(library):
+    assert [(hit.path.stem, hit.match) for hit in library.search("nine cats", top=1, near=True).hits] == [
+        ("chelsea", False)
+    ]
+
+
 def test_it_says_what_it_cannot_count(library):
     assert "Cannot count trees" in library.search("three trees").notes[0]
     with pytest.raises(UserError, match="Cannot count clouds"):
