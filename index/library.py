@@ -19,7 +19,8 @@ from nscl_nl.index.results import Hit, Results, Status
 from nscl_nl.index.store import Scope, Store
 from nscl_nl.parsers.errors import UserError
 from nscl_nl.parsers.program_text import check_length
-from nscl_nl.perception.settings import Perception, detector_name
+from nscl_nl.perception.cache import converted
+from nscl_nl.perception.settings import ENCODER, Perception, detector_name
 
 if TYPE_CHECKING:
     from nscl_nl.answering.answers import Answer
@@ -152,6 +153,8 @@ class Library:
             report = indexer.run({root: known.get(root, []) if exclude is None else exclude for root in roots or known})
             if report.indexed:
                 self._finder.derived.update(since=before + 1)
+                if self._finder.derived.columns.by_look:
+                    converted("text", ENCODER)  # now, so that no search waits for it
         return report
 
     def forget_folder(self, folder: PathLike | None = None) -> int:
