@@ -1,5 +1,6 @@
 """Detectron2's R-CNN models as detectors, with their box-head features."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ class Detectron2:
     """`spec` is a model-zoo name, a config file, or `CONFIG,WEIGHTS`."""
 
     def __init__(self, spec: str) -> None:
+        warnings.filterwarnings("ignore", "pkg_resources is deprecated|torch.meshgrid")  # of Detectron2's own code
         try:
             from detectron2 import model_zoo
             from detectron2.config import get_cfg
