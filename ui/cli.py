@@ -149,9 +149,8 @@ def build_parser() -> Parser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    gc.set_threshold(
-        100_000
-    )  # importing the libraries makes a million objects, and collecting them often takes a second
+    # Importing the libraries makes very many objects, and collecting them again and again slows a cold start.
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -15,6 +15,7 @@ from nscl_nl.concepts import cues, geometry, space
 from nscl_nl.concepts.cues import PROBED
 from nscl_nl.concepts.grounded import Grounded
 from nscl_nl.concepts.nouns import detector_link
+from nscl_nl.concepts.terms import nouns_of
 from nscl_nl.learning.corpus import Corpus
 from nscl_nl.learning.descent import cross_entropy, minimise
 from nscl_nl.logspace import count_distribution, log_of
@@ -34,12 +35,7 @@ ROWS = 50  # the most regions that a scene has, rounded up
 
 def nouns(corpus: Corpus) -> list[str]:
     """The nouns that captions use for at least three photos."""
-    named = {
-        n.concept
-        for c in corpus.captions
-        for n in c.program.walk()
-        if isinstance(n, p.Filter) and n.objects == p.Scene()
-    }
+    named = {noun for caption in corpus.captions for noun in nouns_of(caption.program)}
     return sorted(noun for noun in named if len(corpus.mentions[noun]) >= 3)
 
 
