@@ -32,11 +32,12 @@ demo: install
 test: install
 	$(BIN)/python -m pytest -q
 
-# mypy does not follow setuptools' package-dir, so it reads an installed copy.
+# mypy and import-linter do not follow setuptools' package-dir, so they read an installed copy.
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build && $(PIP) --no-deps --target build/typed .
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p nscl_nl
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml ../../benchmarks
+	cd build/typed && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
 	rm -rf build

@@ -18,7 +18,7 @@ from statistics import mean
 import numpy as np
 import torch
 
-from nscl_nl.concepts.file import ConceptFile
+from nscl_nl.concept_file import ConceptFile
 from nscl_nl.executor import Execution
 from nscl_nl.index import Scope
 from nscl_nl.index.derived import Derived

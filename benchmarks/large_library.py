@@ -18,14 +18,13 @@ from pathlib import Path
 import faiss
 import numpy as np
 import torch
+from scale import FLAT
 from scipy.special import expit, logit
 
-from nscl_nl.concepts.file import ConceptFile
+from nscl_nl.concept_file import ConceptFile
 from nscl_nl.index.derived import CHUNK, SHARD, Derived
 from nscl_nl.index.store import Store
 from nscl_nl.scene import DIMENSIONS, Scene, unit
-
-FLAT = "flat.faiss"
 
 
 def recombined(first: Scene, second: Scene, random: np.random.Generator) -> Scene:

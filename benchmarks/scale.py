@@ -25,8 +25,8 @@ import numpy as np
 from nscl_nl.index import Library
 
 QUERIES = 300
-COLD = ("two dogs and no people", "a man riding a brown horse", "a lighthouse at sunset")
 FLAT = "flat.faiss"
+COLD = ("two dogs and no people", "a man riding a brown horse", "a lighthouse at sunset")
 PEER = """import sys, faiss, flat
 print(faiss.read_index(sys.argv[1]).search(flat.Flat().texts(sys.argv[2:]).numpy(), 20)[1])"""
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
-from nscl_nl.evaluation.vqa_files import Question
+from nscl_nl.vqa_files import Question
 
 SIDE, CELLS = 160, 8
 COLOURS = {

@@ -8,17 +8,44 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nscl_nl.batch import NEVER
 from nscl_nl.concepts.geometry import PLACES
 from nscl_nl.concepts.grounded import UNPLACED
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.terms import is_plain
 from nscl_nl.executor import ANYWHERE, compared
 from nscl_nl.index.summaries import EXPECTED, MOST_COUNTED, UNSEEN, Columns, Summaries
-from nscl_nl.logspace import log_not
+from nscl_nl.logspace import NEVER, log_not
 from nscl_nl.parsers import program as p
 
 ROUNDING = 2**-10  # twice the relative error of half precision, which must never make a bound too tight
+
+
+def _column_name(node: p.Node, columns: Columns, taught: Container[str]) -> str | None:
+    """A taught word may shadow a stored one, whose column then says nothing about it."""
+    match node:
+        case p.Filter(p.Scene(), noun) if noun not in taught:
+            return columns.stored_name(noun)
+    return None
+
+
+def _is_its_truth(node: p.Depicts, columns: Columns) -> bool:
+    return is_plain(node.truth, columns.labels) or not columns.by_look
+
+
+def is_stored(program: p.Truth, columns: Columns, taught: Container[str]) -> bool:
+    """Whether every concept of a program has its columns, which makes its search exact at any size."""
+    for node in program.walk():
+        match node:
+            case p.Filter(_, word) if word not in PLACES and _column_name(node, columns, taught) not in columns.nouns:
+                return False
+            case p.Tally(objects) | p.Count(objects) if noun := p.head_noun(objects):
+                if _column_name(p.every(noun), columns, taught) not in columns.classes:
+                    return False
+            case p.Photo():
+                return False
+            case p.Depicts() if not _is_its_truth(node, columns):
+                return False
+    return True
 
 
 @dataclass(frozen=True)
@@ -27,33 +54,14 @@ class Bounds:
 
     columns: Columns
     photos: Summaries
-    taught: Container[str]  # a taught word may shadow a stored one, whose column then says nothing about it
+    taught: Container[str]
     hopeful: bool = False
 
     def _all(self, value: float) -> Tensor:
         return torch.full((len(self.photos.ids),), float(value))
 
     def _name(self, node: p.Node) -> str | None:
-        match node:
-            case p.Filter(p.Scene(), noun) if noun not in self.taught:
-                return self.columns.stored_name(noun)
-        return None
-
-    def _is_its_truth(self, node: p.Depicts) -> bool:
-        return is_plain(node.truth, self.columns.labels) or not self.columns.by_look
-
-    def covers(self, program: p.Truth) -> bool:
-        """Whether every concept of a program is stored, which makes its search exact at any size."""
-        for node in program.walk():
-            match node:
-                case p.Filter(_, word) if word not in PLACES and self._name(node) not in self.columns.nouns:
-                    return False
-                case p.Tally(objects) | p.Count(objects) if noun := p.head_noun(objects):
-                    if self._name(p.every(noun)) not in self.columns.classes:
-                        return False
-                case p.Photo() | p.Depicts() if isinstance(node, p.Photo) or not self._is_its_truth(node):
-                    return False
-        return True
+        return _column_name(node, self.columns, self.taught)
 
     def _members(self, node: p.Objects) -> Tensor:
         """[2, n]: the most for any member of a set, and for any member but the whole photo."""
@@ -139,7 +147,7 @@ class Bounds:
                 return torch.maximum(self.most(first), self.most(second))
             case p.Not(truth):
                 return log_not(self._least(truth))
-            case p.Depicts(_, truth) if self.hopeful or self._is_its_truth(node):
+            case p.Depicts(_, truth) if self.hopeful or _is_its_truth(node, self.columns):
                 return self.most(truth)
             case p.Taken() | p.TakenInMonth():
                 return self._taken(node)

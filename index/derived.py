@@ -15,12 +15,12 @@ from pathlib import Path
 
 import numpy as np
 
+from nscl_nl.atomic import write_whole
 from nscl_nl.batch import Batch
-from nscl_nl.concepts.file import ConceptFile
+from nscl_nl.concept_file import ConceptFile
 from nscl_nl.index.store import Store
 from nscl_nl.index.summaries import Columns, Summaries
 from nscl_nl.index.vectors import Vectors
-from nscl_nl.perception.cache import write_whole
 from nscl_nl.scene import Scene
 
 log = logging.getLogger(__name__)

@@ -8,21 +8,24 @@ import numpy as np
 import torch
 
 from nscl_nl.batch import Batch
-from nscl_nl.concepts.file import ConceptFile
+from nscl_nl.concept_file import ConceptFile
 from nscl_nl.concepts.nouns import within_counting
 from nscl_nl.concepts.taught import Taught, region_at
 from nscl_nl.executor import Execution
-from nscl_nl.explanation import Box, Explanation, Found, Step
+from nscl_nl.explanation import Explanation, Found, Step
+from nscl_nl.index.candidates import Candidates
 from nscl_nl.index.derived import Derived
 from nscl_nl.index.results import Hit, Results
-from nscl_nl.index.search import FEWEST_CANDIDATES, LOG_MATCH, RUN_IN_FULL, Search
+from nscl_nl.index.search import LOG_MATCH, Search
 from nscl_nl.index.store import Scope, Store
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.errors import UserError
 from nscl_nl.parsers.readings import ANY_PHOTO, Reading
 from nscl_nl.parsers.wording import in_words
-from nscl_nl.scene import Scene
+from nscl_nl.scene import Box, Scene
+
+LIKE_A_PHOTO, LIKE_A_PART = 96, 2000  # candidates; the index has whole-photo vectors, which only hint at a part
 
 
 class Finder:
@@ -74,20 +77,17 @@ class Finder:
         example, region = Batch([scene], self.derived.labels), region_at(scene, box) if box else 0
         mean = self.model.space.means[int(region == 0)]
         vector = torch.nn.functional.normalize(example.vectors(torch.tensor([region]))[0] - mean, dim=0)
-        search = Search(self.derived, self._concepts(), ANY_PHOTO, scope, top, near=True)
-        near = search.nearest(vector.numpy(), max(RUN_IN_FULL if region else FEWEST_CANDIDATES, 2 * top))
-        paths = self.store.paths(near.tolist(), scope.folder)
-        hits = []
+        limit = max(LIKE_A_PART if region else LIKE_A_PHOTO, 2 * top)
+        near = Candidates(self.derived, ANY_PHOTO, scope).nearest(vector.numpy(), limit)
+        paths, hits = self.store.paths(near, scope.folder), []
         for ids, batch in self.derived.batches(list(paths)):
             rows = (~batch.is_photo if region else batch.is_photo).nonzero()[:, 0]
-            likeness = torch.full((len(batch.boxes),), -1.0).index_put(
-                (rows,), torch.cosine_similarity(batch.vectors(rows) - mean, vector)
-            )
-            for number, other, score, best in zip(
-                ids, batch.scenes, *batch.pad(likeness.clamp(0, 1), -1).max(1), strict=True
-            ):
-                shown = (Found("similar", other.pixels(int(best)), float(score)),) * bool(region)
-                hits.append(Hit(tuple(paths[number]), float(score), other.size, other.taken, shown))
+            likeness = torch.zeros(len(batch.boxes))
+            likeness[rows] = torch.cosine_similarity(batch.vectors(rows) - mean, vector).clamp(0, 1)
+            scores, bests = (each.tolist() for each in batch.pad(likeness, -1).max(1))
+            for number, other, score, best in zip(ids, batch.scenes, scores, bests, strict=True):
+                shown = (Found("similar", other.pixels(best), score),) if region else ()
+                hits.append(Hit(tuple(paths[number]), score, other.size, other.taken, shown))
         reading = f"like {'a part of ' * bool(region)}{photo.name}"
         return Results(reading, None, reading, tuple(sorted(hits, key=lambda hit: -hit.score)[:top]))
 

@@ -2,21 +2,20 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
-from nscl_nl.concepts.file import ConceptFile
+from nscl_nl.concept_file import ConceptFile
 from nscl_nl.index.indexer import Indexer, IndexReport, Progress, Skipped
+from nscl_nl.index.lock import sole_writer
 from nscl_nl.index.results import Hit, Results, Status
-from nscl_nl.index.store import Scope, Store
+from nscl_nl.index.store import Scope, Store, real_path
 from nscl_nl.parsers.errors import UserError
 from nscl_nl.parsers.program_text import check_length
 from nscl_nl.perception.cache import converted
@@ -24,12 +23,12 @@ from nscl_nl.perception.settings import ENCODER, Perception, detector_name
 
 if TYPE_CHECKING:
     from nscl_nl.answering.answers import Answer
-    from nscl_nl.explanation import Box, Step
+    from nscl_nl.explanation import Step
     from nscl_nl.index.finder import Finder
     from nscl_nl.parsers.readings import Reading
     from nscl_nl.perception.cluster import Cluster
     from nscl_nl.perception.perceiver import Perceiver
-    from nscl_nl.scene import Scene
+    from nscl_nl.scene import Box, Scene
 
 PathLike = str | os.PathLike[str]
 EVERYWHERE = Scope()
@@ -45,11 +44,8 @@ class Library:
     def __init__(
         self, path: PathLike | None = None, *, detector: str | None = None, concepts: PathLike | None = None
     ) -> None:
-        self.path = (
-            Path(path or os.environ.get("NSCL_LIBRARY") or user_data_path("nscl-nl") / "library")
-            .expanduser()
-            .absolute()
-        )
+        path = path or os.environ.get("NSCL_LIBRARY") or user_data_path("nscl-nl") / "library"
+        self.path = Path(path).expanduser().absolute()
         self.concepts = ConceptFile(Path(concepts) if concepts else None)
         self._detector = detector and detector_name(detector)
         self._store = Store(self.path)
@@ -111,20 +107,6 @@ class Library:
         except OSError as error:
             raise UserError(f"Cannot make a library at {self.path}: {error.strerror}") from None
 
-    @contextmanager
-    def _as_writer(self) -> Iterator[None]:
-        """The system releases the lock when its process dies, so none is ever left stale."""
-        self._create()
-        holder = self.path / "writer.txt"
-        try:
-            lock = FileLock(self.path / "writer.lock").acquire(blocking=False)
-        except Timeout:
-            who = holder.read_text() if holder.exists() else "another process"
-            raise UserError(f"The library is being written by {who}; try again when that ends") from None
-        with lock:
-            holder.write_text(f"process {os.getpid()}, since {datetime.now():%Y-%m-%d %H:%M}")
-            yield
-
     # Keeping it current
 
     def index(
@@ -138,7 +120,7 @@ class Library:
 
         `ray` is the address of a Ray cluster on which to run the models.
         """
-        roots = [Path(os.path.realpath(Path(folder).expanduser())) for folder in folders]
+        roots = [real_path(folder) for folder in folders]
         known = self._store.folders() if self.exists else {}
         for typed, root in zip(folders, roots, strict=True):
             if not os.fspath(typed).strip() or not root.is_dir():
@@ -147,7 +129,8 @@ class Library:
         if not roots and not known:
             raise UserError("Name a folder of photos: nscl index FOLDER")
         perception = self.perception
-        with self._as_writer():
+        self._create()
+        with sole_writer(self.path):
             before = self._store.last_id()
             indexer = Indexer(self._store, perception, lambda: self._for_many(ray), progress or (lambda *_: None))
             report = indexer.run({root: known.get(root, []) if exclude is None else exclude for root in roots or known})
@@ -161,10 +144,10 @@ class Library:
         """Discard a folder's scenes, or with none the scenes of deleted photos. Returns how many went."""
         from nscl_nl.index.derived import drop_shards
 
-        root = None if folder is None else Path(os.path.realpath(Path(folder).expanduser()))
+        root = None if folder is None else real_path(folder)
         if not self.exists or (root and root not in self._store.folders() and not self._store.count_files(root)):
             raise UserError(f"{folder} is not in the library" if root else "The library is empty")
-        with self._as_writer():
+        with sole_writer(self.path):
             discarded = self._store.discard(root)
             drop_shards(self.path, discarded)
             self.__dict__.pop("_finder", None)
@@ -179,9 +162,8 @@ class Library:
                 size += file.stat().st_size
         recorded, folders = store.perception(), {folder: store.count_files(folder) for folder in store.folders()}
         models = (recorded.detector, recorded.encoder) if recorded else (None, None)
-        return Status(
-            self.path, *store.counts(), size, folders, [Skipped(*row) for row in store.skipped()], self.words(), *models
-        )
+        skipped = [Skipped(*row) for row in store.skipped()]
+        return Status(self.path, *store.counts(), size, folders, skipped, self.words(), *models)
 
     def check(self) -> list[str]:
         """What is wrong with the record; nothing, if it is whole."""
@@ -200,7 +182,7 @@ class Library:
     def parse(self, text: str, *, question: bool | None = None) -> list["Reading"]:
         """The readings of a search or a question, best first. `question` is guessed from the wording if not given."""
         check_length(text)
-        from nscl_nl.concepts.taught import with_names
+        from nscl_nl.parsers.names import with_names
         from nscl_nl.parsers.questions import is_question, read_question
         from nscl_nl.parsers.readings import read_search
 
@@ -239,9 +221,8 @@ class Library:
         """A few searches of different kinds that have matches in this library."""
         from nscl_nl.index.examples import examples
 
-        return examples(
-            [noun for noun, _ in self.commonest(12)], lambda text: bool(self.search(text, top=1, explain=False).hits)
-        )
+        nouns = [noun for noun, _ in self.commonest()]
+        return examples(nouns, lambda text: bool(self.search(text, top=1, explain=False).hits))
 
     def commonest(self, limit: int = 12) -> list[tuple[str, int]]:
         """The concepts found in the most photos, each with its number of photos."""
@@ -288,7 +269,7 @@ class Library:
         word = checked_name(word, len(photos), len(boxes))
         found = [self._scene(photo) for photo in (*photos, *unlike)]
         batch = Batch([scene for scene, _ in found], found[0][1])
-        concept = learn_word(self.concepts.model, word, batch, len(photos), boxes)
+        concept = learn_word(self.concepts.model.space, word, batch, len(photos), boxes)
         self._create()
         self._store.set_word(word, concept.to_bytes())
         return f"a kind of {concept.kind_of}" if concept.kind_of else "a look of a photo or a part of one"

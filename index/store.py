@@ -43,11 +43,16 @@ class Scope:
     until: date | None = None
 
 
+def real_path(folder: str | os.PathLike[str]) -> Path:
+    """A folder as the record names it."""
+    return Path(os.path.realpath(os.path.expanduser(folder)))
+
+
 def _below(folder: Path | str | None) -> tuple[bytes, bytes]:
     """The range of paths inside a folder, or of all. Paths are bytes, since file names need not be text."""
     if not folder:
         return b"", b"\xff"
-    prefix = os.fsencode(os.path.join(os.path.realpath(folder), ""))
+    prefix = os.fsencode(os.path.join(real_path(folder), ""))
     return prefix, prefix[:-1] + bytes([prefix[-1] + 1])
 
 
@@ -114,9 +119,8 @@ class Store:
 
     def folders(self) -> dict[Path, list[str]]:
         """Each indexed folder, with the patterns that it leaves out."""
-        return {
-            Path(os.fsdecode(path)): json.loads(rest) for path, rest in self._rows("SELECT * FROM folders ORDER BY 1")
-        }
+        rows = self._rows("SELECT path, excludes FROM folders ORDER BY path")
+        return {Path(os.fsdecode(path)): json.loads(excludes) for path, excludes in rows}
 
     def folders_inside(self, folder: Path) -> Iterator[Path]:
         """Skips through the path index from one folder to the next, rather than reading every path."""
@@ -146,10 +150,8 @@ class Store:
     # Files
 
     def stamps(self, folder: Path) -> dict[bytes, Stamp]:
-        rows = self._rows(
-            "SELECT path, size, modified, changed FROM files WHERE path >= ? AND path < ?", *_below(folder)
-        )
-        return {row[0]: row[1:] for row in rows}
+        query = "SELECT path, size, modified, changed FROM files WHERE path >= ? AND path < ?"
+        return {row[0]: row[1:] for row in self._rows(query, *_below(folder))}
 
     def set_file(self, path: bytes, stamp: Stamp, photo: int | None = None, reason: str | None = None) -> None:
         """A file with neither a photo nor a reason is no photo at all, and is remembered so as not to be read again."""
@@ -186,16 +188,14 @@ class Store:
         return next((row[0] for row in self._rows("SELECT key FROM photos WHERE id = ?", photo)), None)
 
     def add_photo(self, key: bytes, taken: date | None, scene: bytes) -> int:
-        ((photo,),) = self._rows(
-            "INSERT INTO photos (key, taken) VALUES (?, ?) RETURNING id", key, taken and taken.isoformat()[:10]
-        )
+        day = taken and taken.isoformat()[:10]
+        ((photo,),) = self._rows("INSERT INTO photos (key, taken) VALUES (?, ?) RETURNING id", key, day)
         self._rows("INSERT INTO scenes VALUES (?, ?)", photo, scene)
         return photo
 
     def scenes(self, ids: Sequence[int]) -> dict[int, bytes]:
-        return dict(
-            self._rows("SELECT * FROM scenes WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id", json.dumps(ids))
-        )
+        query = "SELECT * FROM scenes WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id"
+        return dict(self._rows(query, json.dumps(ids)))
 
     def ids_between(self, first: int, last: int) -> list[int]:
         return [row[0] for row in self._rows("SELECT id FROM photos WHERE id BETWEEN ? AND ? ORDER BY id", first, last)]
@@ -222,18 +222,15 @@ class Store:
     def counts(self) -> tuple[int, int, int]:
         """Photos that have a file, those of them with no capture date, and scenes of deleted photos."""
         query = "SELECT EXISTS (SELECT 1 FROM files WHERE photo = id) AS kept, taken FROM photos"
-        return tuple(
-            map(
-                int, self._rows(f"SELECT total(kept), total(kept AND taken IS NULL), total(NOT kept) FROM ({query})")[0]
-            )
-        )  # type: ignore[return-value]
+        totals = "total(kept), total(kept AND taken IS NULL), total(NOT kept)"
+        kept, undated, deleted = map(int, self._rows(f"SELECT {totals} FROM ({query})")[0])
+        return kept, undated, deleted
 
     def problems(self) -> list[str]:
         found = [row[0] for row in self._rows("PRAGMA integrity_check") if row[0] != "ok"]
         found += [f"a row of {row[0]} names a missing photo" for row in self._rows("PRAGMA foreign_key_check")]
-        return found + [
-            f"photo {row[0]} has no scene" for row in self._rows("SELECT id FROM photos EXCEPT SELECT id FROM scenes")
-        ]
+        bare = self._rows("SELECT id FROM photos EXCEPT SELECT id FROM scenes")
+        return found + [f"photo {row[0]} has no scene" for row in bare]
 
     # Taught words
 

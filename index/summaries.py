@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from nscl_nl.batch import Batch
-from nscl_nl.concepts.file import ConceptFile
+from nscl_nl.concept_file import ConceptFile
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.executor import Execution
 from nscl_nl.logspace import count_distribution, log_of

@@ -8,11 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nscl_nl.logspace import NEVER
 from nscl_nl.scene import CLASSES_KEPT, Scene
 
 Value = TypeVar("Value")
-
-NEVER = -30.0  # log(0), kept finite so that gradients are
 
 
 class Batch:
@@ -64,9 +63,7 @@ class Batch:
 
     def label_scores(self, label: str) -> tuple[Tensor, Tensor]:
         """The detector's score of one class for each region: [R], and the same as [B, N]."""
-        flat = sum(
-            (self._by_label[k] for k, name in enumerate(self.labels) if name == label), torch.zeros(len(self.boxes))
-        )
+        flat = self._by_label[[k for k, name in enumerate(self.labels) if name == label]].sum(0)
         return flat, self.pad(flat, 0)
 
     @cached_property

@@ -21,9 +21,7 @@ def drawn(path: Path, side: int, objects: Sequence["Found"] = (), arrows: Sequen
     """The photo within `side` pixels each way."""
     photo = open_photo(path, side * side)
     scale = side / max(photo.size)
-    image = photo.image.resize(
-        (max(1, round(photo.size[0] * scale)), max(1, round(photo.size[1] * scale))), Image.Resampling.LANCZOS
-    )
+    image = photo.image.resize([max(1, round(length * scale)) for length in photo.size], Image.Resampling.LANCZOS)
     pen, font, width = ImageDraw.Draw(image), ImageFont.load_default(max(12, side // 42)), max(2, side // 280)
 
     def tag(x: float, y: float, text: str, colour: str) -> None:

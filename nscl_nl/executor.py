@@ -14,8 +14,8 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid, pad
 
 from nscl_nl import boxes
-from nscl_nl.batch import NEVER, Batch
-from nscl_nl.logspace import count_distribution, log_not, log_of, logit
+from nscl_nl.batch import Batch
+from nscl_nl.logspace import NEVER, count_distribution, log_not, log_of, logit
 from nscl_nl.parsers import program as p
 
 LIKELY_PAIR = math.log(0.01)  # a relation is scored on pairs likelier than this, and on the best few of each side
@@ -71,6 +71,13 @@ def compared(node: p.Comparison, difference: Tensor) -> Tensor:
     return logsigmoid(((difference if isinstance(node, p.CGreaterThan) else -difference) - 0.5) / 0.25)
 
 
+def _photo_if_uncaught(members: Tensor) -> Tensor:
+    """The whole photo stands in only for a thing that it shows but that no region has caught."""
+    photo, regions = members[:, :1], members[:, 1:]
+    caught = pad(regions, (0, 1), value=NEVER).amax(1, keepdim=True)
+    return torch.cat([photo + UNCAUGHT * log_not(caught), regions], 1)
+
+
 class Execution:
     """One batch. `values` keeps every step's result, for traces and evidence."""
 
@@ -102,9 +109,8 @@ class Execution:
         """A set's detected members. Segments overlap them and split things up, so they are never counted."""
         members = self._only(self.batch.is_detection, self(node))
         if p.head_noun(node) is None:  # no noun weeds out the detector's faint boxes, so its own score must
-            members = torch.minimum(
-                members, self.batch.pad(logsigmoid(3 * (self.batch.class_scores[:, 0].logit(1e-4) - 1)))
-            )
+            real = logsigmoid(3 * (self.batch.class_scores[:, 0].logit(1e-4) - 1))
+            members = torch.minimum(members, self.batch.pad(real))
         return members
 
     def _objects(self, node: p.Objects) -> Tensor:
@@ -161,13 +167,7 @@ class Execution:
     def _related(self, node: p.Related, subjects: Tensor) -> Tensor:
         ends = [subjects, self(node.objects)]
         if node.relation not in ANYWHERE:
-            # The whole photo stands in only for a thing that it shows but that no region has caught.
-            ends = [
-                torch.cat(
-                    [end[:, :1] + UNCAUGHT * log_not(pad(end[:, 1:], (0, 1), value=NEVER).amax(1, True)), end[:, 1:]], 1
-                )
-                for end in ends
-            ]
+            ends = [_photo_if_uncaught(end) for end in ends]
         values, self.partners[node] = self._pairs(ends[0], node.relation, ends[1], node.subjects, node.objects).max(2)
         return values
 
@@ -212,11 +212,8 @@ class Execution:
                 assert isinstance(member, p.Unique)
                 return (self(member) + self._given(member.objects, objects)).logsumexp(1).clamp(max=0)
             case p.AEQuery(first, second, attribute):
-                return (
-                    self._pairs(self(first), p.Same(attribute), self(second), first, second)
-                    .logsumexp((1, 2))
-                    .clamp(max=0)
-                )
+                pairs = self._pairs(self(first), p.Same(attribute), self(second), first, second)
+                return pairs.logsumexp((1, 2)).clamp(max=0)
             case p.Photo(phrase):
                 return self.concepts.photo(self.batch, phrase)
             case p.Depicts(_, truth):
@@ -243,8 +240,7 @@ class Execution:
             case p.QueryPhoto(attribute):
                 return self.concepts.name(batch, attribute, None, self.candidates)[batch.first]
             case p.Choose(subject, first, second):
-                fits = torch.stack(
-                    [self.concepts.concept(batch, word, p.head_noun(subject)) for word in (first, second)], 1
-                )
+                noun = p.head_noun(subject)
+                fits = torch.stack([self.concepts.concept(batch, word, noun) for word in (first, second)], 1)
                 return (self(subject)[:, :, None] + batch.pad(logit(fits).log_softmax(1))).logsumexp(1)
         raise TypeError(node)

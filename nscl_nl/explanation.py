@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from nscl_nl.executor import Execution
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.wording import in_words, things
+from nscl_nl.scene import Box
 
 MEMBER = 0.35  # a region likelier than this is shown as a member of a set
 PLACED = math.log(0.05)  # a region this much less likely than the whole photo does not say where the thing is
@@ -14,13 +15,11 @@ MISSING = 0.03  # a referent less likely than this is missing
 UNSEEN = 0.001  # the same for a thing beyond the detector's classes, which is easier to overlook
 AMBIGUOUS = 0.75  # and it is ambiguous when a second detected object is at least this likely
 
-Box = tuple[float, float, float, float]
-
 
 @dataclass(frozen=True)
 class Found:
     label: str
-    box: Box  # x1, y1, x2, y2 in pixels of the upright photo
+    box: Box
     score: float
 
 
@@ -46,13 +45,18 @@ class Explanation:
     def __init__(self, run: Execution, at: int = 0) -> None:
         self.run, self.at, self.scene = run, at, run.batch.scenes[at]
 
-    def _found(self, node: p.Node, region: int) -> Found:
-        while isinstance(node, p.Union):  # name the side that it is
-            node = max(node.first, node.second, key=lambda side: float(self.run(side)[self.at, region]))
+    def _side(self, node: p.Union, region: int) -> p.Objects:
+        """The side that a region belongs to."""
+        return max(node.first, node.second, key=lambda side: float(self.run(side)[self.at, region]))
+
+    def _label(self, region: int) -> str:
         detected = 0 < region <= self.scene.detections
-        label = p.head_noun(node) or (
-            self.run.batch.labels[self.scene.class_ids[region - 1, 0]] if detected else "region"
-        )
+        return self.run.batch.labels[self.scene.class_ids[region - 1, 0]] if detected else "region"
+
+    def _found(self, node: p.Node, region: int) -> Found:
+        while isinstance(node, p.Union):
+            node = self._side(node, region)
+        label = p.head_noun(node) or self._label(region)
         return Found(label, self.scene.pixels(region), round(float(self.run(node)[self.at, region].exp()), 4))
 
     def _best(self, node: p.Objects | p.Object) -> int:
@@ -76,16 +80,13 @@ class Explanation:
                     if isinstance(relation, p.Inverse):
                         yield Arrow(ends[1], relation.relation, ends[0])
                     elif relation != p.BESIDES:
-                        yield Arrow(
-                            ends[0], relation if isinstance(relation, str) else f"same {relation.attribute}", ends[1]
-                        )
+                        name = relation if isinstance(relation, str) else f"same {relation.attribute}"
+                        yield Arrow(ends[0], name, ends[1])
                     yield from self._bound(other, partner)
                 if isinstance(node, p.Related):
                     yield from self._bound(node.subjects, region)
-            case p.Union(first, second):
-                yield from self._bound(
-                    max(first, second, key=lambda side: float(self.run(side)[self.at, region])), region
-                )
+            case p.Union():
+                yield from self._bound(self._side(node, region), region)
             case p.Intersection(first, second):
                 yield from (*self._bound(first, region), *self._bound(second, region))
             case p.Filter(inner) | p.Exclude(inner) | p.FilterMost(inner) | p.Unique(inner):
@@ -103,10 +104,9 @@ class Explanation:
                 yield from self._evidence(max(first, second, key=lambda side: float(self.run(side)[self.at])))
                 return
             case _:
-                parts = [
-                    part for part in node.arguments if isinstance(part, p.Node) and not isinstance(part, p.Objects)
-                ]
-                yield from (item for part in parts for item in self._evidence(part))
+                for part in node.arguments:
+                    if isinstance(part, p.Node) and not isinstance(part, p.Objects):
+                        yield from self._evidence(part)
                 return
         for region in regions:
             shown = region or self._best(objects)
@@ -117,12 +117,11 @@ class Explanation:
         self.run(program)
         items = list(self._evidence(program))
         objects = {(item.label, item.box): item for item in reversed(items) if isinstance(item, Found)}
-        return tuple(reversed(objects.values())), tuple(
-            dict.fromkeys(item for item in items if isinstance(item, Arrow))
-        )
+        arrows = dict.fromkeys(item for item in items if isinstance(item, Arrow))
+        return tuple(reversed(objects.values())), tuple(arrows)
 
     def referent_problem(self, node: p.Unique) -> str:
-        """ "missing", "ambiguous" or nothing."""
+        """One of "missing", "ambiguous" and the empty string."""
         noun = p.head_noun(node)
         detectable = noun is not None and self.run.concepts.can_count(noun, self.run.batch.labels)
         if self.run(node.objects)[self.at].max().exp() < (MISSING if detectable else UNSEEN):
@@ -138,25 +137,17 @@ class Explanation:
             return Step(name, text, chance, f"{len(shown)} found", tuple(self._found(node, region) for region in shown))
         if isinstance(node, p.Unique):
             problem, region = self.referent_problem(node), self._best(node)
-            result = {"missing": f"no {things(node)} found", "ambiguous": "ambiguous: there are several"}.get(
-                problem, "found"
-            )
-            return Step(
-                name,
-                text,
-                float(value[region].exp()),
-                result,
-                (self._found(node.objects, region),) * (problem != "missing"),
-            )
+            chance = float(value[region].exp())
+            if problem == "missing":
+                return Step(name, text, chance, f"no {things(node)} found")
+            result = "ambiguous: there are several" if problem else "found"
+            return Step(name, text, chance, result, (self._found(node.objects, region),))
         if isinstance(node, p.Word):
             return Step(name, text, float(value.max().exp()), self.run.words(node)[int(value.argmax())])
         if isinstance(node, p.Number):
             return Step(name, text, None, f"about {float(value):.1f}")
-        text = (
-            f"weighed with the look of the whole photo: \u201c{node.phrase}\u201d"
-            if isinstance(node, p.Depicts)
-            else text
-        )
+        if isinstance(node, p.Depicts):
+            text = f"weighed with the look of the whole photo: \u201c{node.phrase}\u201d"
         return Step(name, text, float(value.exp()), "yes" if value.exp() >= 0.5 else "no")
 
     def steps(self, program: p.Node) -> tuple[Step, ...]:

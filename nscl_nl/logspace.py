@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from nscl_nl.batch import NEVER
+NEVER = -30.0  # log(0), kept finite so that gradients are
 
 
 def log_not(log_p: Tensor) -> Tensor:

@@ -11,6 +11,8 @@ CLASSES_KEPT = 3  # per box: enough to keep "truck" behind "car"
 STEP = 0.35  # of a 4-bit code, in standard deviations: the least squared error for normal values
 _HEADER = struct.Struct("<IIHHHH19s")
 
+Box = tuple[float, float, float, float]  # x1, y1, x2, y2 in pixels of the upright photo, as users see boxes
+
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
@@ -88,6 +90,6 @@ class Scene:
         when = datetime.fromisoformat(taken.decode()) if taken[0] else None
         return Scene((width, height), when, detections, boxes, ids, scores, photo, centre, scales, codes, features)
 
-    def pixels(self, region: int) -> tuple[float, float, float, float]:
+    def pixels(self, region: int) -> Box:
         x1, y1, x2, y2 = (round(float(value), 1) for value in self.boxes[region].astype(float) * np.tile(self.size, 2))
         return x1, y1, x2, y2

@@ -9,7 +9,7 @@ from nscl_nl.parsers.mentions import Mention, Modifier, read_modifiers
 from nscl_nl.parsers.tables import word_list
 from nscl_nl.parsers.words import Word
 
-PEOPLE = {"he": "man", "him": "man", "she": "woman", "her": "woman"}
+PRONOUNS = {"he": "man", "him": "man", "she": "woman", "her": "woman", "it": "thing", "they": "thing", "them": "thing"}
 
 
 @dataclass(frozen=True)
@@ -92,14 +92,11 @@ def _coordinate(graph: Graph, sentence: Sentence, child: int, sibling: int) -> N
 
 
 def _refer_back(graph: Graph, pronoun: int, parent: int, link: Link) -> bool:
-    """ "a table with a cup on it" puts the cup on the table. False when the pronoun is not of that kind."""
+    """In "a table with a cup on it" the cup is on the table. False when the pronoun is not of that kind."""
     into = graph.edges_into(parent)
     if into and into[0].relation in ("with", "having", "wearing") and link.relation not in ("", "with"):
-        group = {parent} | {
-            k for k in graph.things if graph.joined_to.get(parent) == k or graph.joined_to.get(k) == parent
-        }
-        turned = {"relation": link.relation, "inverse": True}
-        graph.edges = [replace(e, **turned) if e.child in group else e for e in graph.edges]  # type: ignore[arg-type]
+        group = {parent, graph.joined_to.get(parent), *(k for k in graph.things if graph.joined_to.get(k) == parent)}
+        graph.edges = [replace(e, relation=link.relation, inverse=True) if e.child in group else e for e in graph.edges]
     elif (
         graph.things[parent].negated
         and parent > 0
@@ -130,7 +127,7 @@ def _attach(graph: Graph, sentence: Sentence, child: int, parent: int) -> None:
     if link.possessive:  # "on the man's head": the head takes the man's place
         graph.edges = [replace(edge, child=child) if edge.child == parent else edge for edge in graph.edges]
         graph.roots = [child if root == parent else root for root in graph.roots]
-        graph.change(child, negated=graph.things[parent].negated, definite=True)
+        graph.change(child, negated=graph.things[parent].negated)
         graph.change(parent, negated=False)
         graph.edges.append(Edge(child, "having", parent, inverse=True))
     elif link.absent:
@@ -185,7 +182,7 @@ def _describe(graph: Graph, before: int, predicate: tuple[Word, ...]) -> None:
 
 
 def _turn_stranded(graph: Graph, sentence: Sentence) -> bool:
-    """ "the desk that the laptop is on", "the horse a man is riding"."""
+    """A relation that comes last: "the desk that the laptop is on", "the horse a man is riding"."""
     last = len(sentence.mentions) - 1
     tail = [
         word
@@ -209,7 +206,7 @@ def _turn_stranded(graph: Graph, sentence: Sentence) -> bool:
 
 
 def _unwrap_photos(graph: Graph) -> None:
-    """ "photos of dogs" and "dog photos" are about dogs. "a blurry photo" stays, to be matched whole."""
+    """Both "photos of dogs" and "dog photos" are about dogs. "A blurry photo" stays, to be matched whole."""
     for root in list(graph.roots):
         thing = graph.things[root]
         front, _, head = thing.noun.rpartition(" ")
@@ -240,11 +237,7 @@ def build_graph(sentence: Sentence, parents: tuple[int, ...]) -> Graph:
         _attach(graph, sentence, child, parent if parent in graph.things else max(k for k in graph.things if k < child))
     for k, thing in graph.things.items():
         if thing.pronoun:
-            graph.change(
-                k,
-                noun=PEOPLE.get(thing.noun, "thing" if thing.noun in ("it", "they", "them") else "person"),
-                definite=True,
-            )
+            graph.change(k, noun=PRONOUNS.get(thing.noun, "person"))
     stranded = _turn_stranded(graph, sentence)
     for k, gap in enumerate(sentence.gaps[: len(sentence.gaps) - stranded]):
         for predicate in gap.predicates:

@@ -7,6 +7,7 @@ from nscl_nl.parsers.words import Word
 
 BREAKS = ("conjunction", "comma", "relative")
 DESCRIBING = ("adjective", "noun", "verb", "place", "alone", "only")
+RESTING = ("park", "seat", "place", "stand", "sit")  # "parked by a tree" says where, not who did it
 
 
 @dataclass(frozen=True)
@@ -43,19 +44,11 @@ def _read_link(words: list[Word], joint: str) -> Link:
         elif word.role == "verb":
             link = replace(link, verb=word.text, preposition="")
         elif word.role == "have" or word.meaning == "with":
-            link = (
-                link if link.preposition or (word.role == "have" and link.verb) else replace(link, preposition="with")
-            )
+            if not (link.preposition or (word.role == "have" and link.verb)):
+                link = replace(link, preposition="with")
         elif word.role == "preposition":
             passive = word.text == "by" and bool(link.verb) and not link.verb.endswith(("ing", "s"))
-            passive = passive and lexicon.verb_base(link.verb) not in (
-                link.verb,
-                "park",
-                "seat",
-                "place",
-                "stand",
-                "sit",
-            )
+            passive = passive and lexicon.verb_base(link.verb) not in (link.verb, *RESTING)
             vague = word.meaning in ("through", "for") or word.text == "at"  # the typed word says more
             link = replace(link, preposition="" if passive else word.text if vague else word.meaning, passive=passive)
     # "without a dog" and "with no dog" deny the dog; "not on a couch" and "holding no cup" deny the relation.

@@ -28,7 +28,6 @@ class Mention:
     negated: bool = False
     only: bool = False
     alone: bool = False
-    definite: bool = False
     plural: bool = False
     pronoun: bool = False
     quoted: bool = False
@@ -78,7 +77,7 @@ def _body_end(words: list[Word], at: int) -> int:
 
 
 def read_modifiers(words: list[Word]) -> tuple[Modifier, ...]:
-    """ "big red or blue", "black and white", "not wet"."""
+    """As in "big red or blue", "black and white", "not wet"."""
     found: list[Modifier] = []
     joint, negated, prefix = "", False, ""
     for k, word in enumerate(words):
@@ -157,14 +156,13 @@ def _mention_at(words: list[Word], start: int) -> Mention | None:
         next((word.meaning for word in opening if word.role == "superlative"), ""),
         only=any(word.role == "only" for word in opening),
         alone=any(word.role == "alone" for word in body),
-        definite=any(word.text in ("the", "this", "these", "those", "his", "her", "their", "its") for word in opening),
         plural=lexicon.singular(name) != name,
     )
     return _with_container_read(words, mention)
 
 
 def _with_container_read(words: list[Word], mention: Mention) -> Mention:
-    """ "a herd of sheep" is several sheep, "a pair of skis" is skis, "a pair of zebras" is two."""
+    """So that "a herd of sheep" is several sheep, "a pair of skis" is skis, "a pair of zebras" is two."""
     grouped = mention.noun in word_list("group")
     if not (grouped or mention.noun in word_list("portion")) or mention.end + 1 >= len(words):
         return mention

@@ -24,9 +24,8 @@ def _number(tokens: Sequence[str], at: int) -> tuple[int, int] | None:
     if word.replace(",", "").isdecimal():
         return int(word.replace(",", "")), at + 1
     if word in word_list("tens"):
-        ones = word_list("number").get(after, 0)
-        return (20 + 10 * word_list("tens")[word] + ones % 10, at + 2) if 0 < ones < 10 else (
-            20 + 10 * word_list("tens")[word], at + 1)  # fmt: skip
+        tens, ones = 20 + 10 * word_list("tens")[word], word_list("number").get(after, 0)
+        return (tens + ones, at + 2) if 0 < ones < 10 else (tens, at + 1)
     if after == "dozen" and word in ("a", "one"):
         return 12, at + 2
     value = {"single": 1, "dozen": 12}.get(word, word_list("number").get(word))

@@ -52,9 +52,8 @@ def _sets(statement: str, gap: str = "") -> Iterator[tuple[p.Objects, str]]:
             compiler, focus = Compiler(graph), named[-1]
             full, bare = compiler.around(focus), compiler.described(focus)
             alternatives = [k for k, first in graph.alternative_to.items() if first == focus and k in graph.roots]
-            for other in alternatives + [
-                k for k, first in graph.joined_to.items() if first == focus and k in graph.roots
-            ]:
+            joined = [k for k, first in graph.joined_to.items() if first == focus and k in graph.roots]
+            for other in alternatives + joined:
                 full = p.Union(full, compiler.objects(other))  # "how many cats and dogs"
             yield full, f"attachment {rank}"
             # "The man's jacket" may do better as "the jacket", but not where boxes can judge the relation.
@@ -198,20 +197,13 @@ def _yes_or_no(found: re.Match[str]) -> Candidates:
         yield from ((reading.program, "photo") for reading in list(statement_readings(whole[1]))[:1])
         return
     words = read_words(found["rest"])
-    texts, named = (
-        [word.text for word in words],
-        [k for k, word in enumerate(words) if word.role in ("noun", "pronoun")],
-    )
+    texts = [word.text for word in words]
+    named = [k for k, word in enumerate(words) if word.role in ("noun", "pronoun")]
     if not named or len(words) < 2:
         return
-    early = next(
-        (
-            k
-            for k in range(named[0] + 1, len(words))
-            if words[k].role not in ("noun", "possessive") and words[k - 1].role != "possessive"
-        ),
-        len(words) - 1,
-    )
+    roles, after = [word.role for word in words], range(named[0] + 1, len(words))
+    ends = (k for k in after if roles[k] not in ("noun", "possessive") and roles[k - 1] != "possessive")
+    early = next(ends, len(words) - 1)
     late = [len(words) - 1] if words[-1].role in ("adjective", "verb") or lexicon.is_colour(texts[-1]) else []
     for how, split in zip(("late", "early")[not late :], dict.fromkeys([*late, early]), strict=False):
         subject, predicate = objects_of(" ".join(texts[:split])), " ".join(texts[split:])

@@ -122,11 +122,7 @@ def _loose_wording(sentence: Sentence, compiler: Compiler) -> str:
     """The words of the clauses that are not strict. A text vector cannot negate: "no dog" lies close to "dog"."""
     graph, kept = compiler.graph, list[Word]()
     for k, mention in enumerate(sentence.mentions):
-        root = (
-            graph.subject_of(k)
-            if k in graph.things
-            else graph.subject_of(max([0, *(j for j in graph.things if j < k)]))
-        )
+        root = graph.subject_of(max([0, *(j for j in graph.things if j <= k)]))
         either = root in graph.alternative_to or root in graph.alternative_to.values()
         if root not in graph.things or not (compiler.is_strict(root) or either):
             start = sentence.mentions[k - 1].end if k else 0

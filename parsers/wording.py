@@ -1,6 +1,8 @@
 """Programs in plain words, to show people how a text was read."""
 
 import calendar
+from collections.abc import Sequence
+from datetime import date
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
@@ -18,6 +20,15 @@ def plural(noun: str) -> str:
     elif last.endswith(("ss", "us", "sh", "ch", "x")) or not last.endswith("s"):
         last += "es" if last.endswith(("s", "sh", "ch", "x")) else "s"
     return f"{front} {last}".strip()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else plural(noun)}"
+
+
+def unused_note(words: Sequence[str]) -> list[str]:
+    """The line that every interface shows for words that a program leaves out, if there are any."""
+    return [f"Not used: {', '.join(words)}"] if words else []
 
 
 def _relation(relation: p.Relation, other: str) -> str:
@@ -93,10 +104,10 @@ def in_words(node: p.Node) -> str:
         case p.Depicts(_, truth):
             return in_words(truth)
         case p.Taken(first, last):
-            spans = {"0001-01-01": f"up to {last}", last: f"on {last}"}
-            return "taken " + (
-                f"from {first} on" if last == "9999-12-31" else spans.get(first, f"from {first} to {last}")
-            )
+            if last == str(date.max):
+                return f"taken from {first} on"
+            spans = {str(date.min): f"taken up to {last}", last: f"taken on {last}"}
+            return spans.get(first, f"taken from {first} to {last}")
         case p.TakenInMonth(month):
             return f"taken in any {calendar.month_name[month]}"
         case p.Count(objects):

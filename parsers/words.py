@@ -162,9 +162,7 @@ def may_be_verb(word: Word) -> bool:
 def _open_role(words: list[Word], at: int, verbs: Ranker) -> str:
     word = words[at]
     text, found = word.text, lexicon.entry(word.text)
-    after_article = (at > 0 and words[at - 1].role in ("quantity", "possessive")) or (
-        at > 0 and words[at - 1].text in ARTICLES
-    )
+    after_article = at > 0 and (words[at - 1].role in ("quantity", "possessive") or words[at - 1].text in ARTICLES)
     if may_be_verb(word) and not after_article and verbs.log_probabilities(verb_options(words, at))[1] > math.log(0.5):
         before = next((w for w in reversed(words[:at]) if not lexicon.is_modifier(w.text)), None)
         opens_phrase = before is None or before.role in ("preposition", "article") or before.text in ("no", "without")

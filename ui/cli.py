@@ -7,14 +7,15 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
 
 from nscl_nl.parsers.errors import UserError
-from nscl_nl.ui import commands, training
+from nscl_nl.ui import server
+from nscl_nl.ui.commands import queries, training, upkeep
 from nscl_nl.ui.terminal import one_line
 
 
@@ -79,30 +80,30 @@ def build_parser() -> Parser:
     parser.add_argument("--version", action="version", version=f"nscl-nl {version('nscl-nl')}")
     choices = parser.add_subparsers(metavar="COMMAND", required=True)
 
-    def command(name: str, run: commands.Command, summary: str) -> argparse.ArgumentParser:
+    def command(name: str, run: Callable[[argparse.Namespace], None], summary: str) -> argparse.ArgumentParser:
         added = choices.add_parser(name, help=summary, description=summary, parents=[shared])
         added.set_defaults(run=run)
         return added
 
-    index = command("index", commands.index, "add folders of photos, or with none scan the known ones again")
+    index = command("index", upkeep.index, "add folders of photos, or with none scan the known ones again")
     index.add_argument("folders", nargs="*", metavar="FOLDER")
     index.add_argument("--exclude", action="append", metavar="PATTERN", help="leave out names or paths like this")
     index.add_argument("--ray", metavar="ADDRESS", help="run the models on this Ray cluster: HOST:PORT, or auto")
     index.add_argument("--watch", action="store_true", help="keep scanning for changes")
 
-    _add_search(command("search", commands.search, "find photos"))
+    _add_search(command("search", queries.search, "find photos"))
 
-    ask = command("ask", commands.ask, "answer a question about a photo")
+    ask = command("ask", queries.ask, "answer a question about a photo")
     ask.add_argument("photo", type=Path)
     ask.add_argument("question", nargs="+", help="English, or a program")
     ask.add_argument("--choice", action="append", default=[], help="a possible answer; repeat for each")
     ask.add_argument("--symbolic", action="store_true", help="never load the reader model")
 
-    parse = command("parse", commands.parse, "show how a search or a question is read")
+    parse = command("parse", queries.parse, "show how a search or a question is read")
     parse.add_argument("text", nargs="*")
     parse.add_argument("--queries", type=Path, metavar="FILE", help="one text a line")
 
-    teach = command("teach", commands.teach, "learn a word from about five photos")
+    teach = command("teach", upkeep.teach, "learn a word from about five photos")
     teach.add_argument("word", nargs="?")
     teach.add_argument("photos", nargs="*", type=Path, metavar="PHOTO")
     teach.add_argument("--box", type=box, action="append", default=[], metavar="X1,Y1,X2,Y2", help="one for each photo")
@@ -112,15 +113,15 @@ def build_parser() -> Parser:
     teach.add_argument("--list", action="store_true", help="list the taught words")
     teach.add_argument("--forget", metavar="WORD", help="forget one")
 
-    status = command("status", commands.status, "show what the library holds")
+    status = command("status", upkeep.status, "show what the library holds")
     status.add_argument("--check", action="store_true", help="also verify the database")
 
-    forget = command("forget", commands.forget, "discard scenes from the library; photos are never touched")
+    forget = command("forget", upkeep.forget, "discard scenes from the library; photos are never touched")
     target = forget.add_mutually_exclusive_group(required=True)
     target.add_argument("folder", nargs="?", help="all of this folder's")
     target.add_argument("--deleted", action="store_true", help="those of photos that are in no folder now")
 
-    command("ui", commands.app, "open the app").add_argument("--port", type=positive, help="default 8501")
+    command("ui", server.serve, "open the app").add_argument("--port", type=positive, help="default 8501")
 
     train = command("train", training.train, "learn concepts from questions and answers")
     _add_vqa_files(train, needs_answers=True)

@@ -1,11 +1,12 @@
 """Starts the app. Settings go on Streamlit's command line, which outranks any config file or variable."""
 
-import os
 import socket
 import sys
+from argparse import Namespace
 from pathlib import Path
 
-from nscl_nl.index import Library, UserError
+from nscl_nl.index import UserError
+from nscl_nl.ui.commands import open_library
 
 ADDRESS = "127.0.0.1"
 SETTINGS = {
@@ -28,29 +29,18 @@ SETTINGS = {
 }
 
 
-def serve(library: Library, detector: str | None, port: int | None) -> None:
+def serve(options: Namespace) -> None:
+    library, settings = open_library(options), SETTINGS | {"server.headless": str(not sys.stdout.isatty())}
     _ = library.perception  # a library that cannot be opened is one line here, not an error page
-    if port:
+    if options.port:
         try:
-            socket.create_server((ADDRESS, port)).close()
+            socket.create_server((ADDRESS, options.port)).close()
         except (OSError, OverflowError):
-            raise UserError(f"Port {port} is in use or not allowed; choose another with --port") from None
+            raise UserError(f"Port {options.port} is in use or not allowed; choose another with --port") from None
+        settings["server.port"] = str(options.port)
     from streamlit.web import cli
 
-    settings = (
-        SETTINGS | {"server.headless": str(not sys.stdout.isatty())} | ({"server.port": str(port)} if port else {})
-    )
-    arguments = [str(library.path), str(library.concepts.path.absolute()), detector or ""]
-    script = os.fspath(Path(__file__).parent / "app" / "main.py")
     flags = [f"--{name}={value}" for name, value in settings.items()]
-    cli.main(
-        [
-            "run",
-            script,
-            *flags,
-            *(f"--server.allowedHosts={host}" for host in (ADDRESS, "localhost")),
-            "--",
-            *arguments,
-        ],
-        standalone_mode=False,
-    )
+    flags += [f"--server.allowedHosts={host}" for host in (ADDRESS, "localhost")]
+    arguments = [str(library.path), str(library.concepts.path.absolute()), options.detector or ""]
+    cli.main(["run", str(Path(__file__).parent / "app" / "main.py"), *flags, "--", *arguments], standalone_mode=False)

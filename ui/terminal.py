@@ -4,12 +4,14 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
-from typing import TYPE_CHECKING, Any
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, TextIO
 
 from tqdm import tqdm
 
 from nscl_nl.index import Results
 from nscl_nl.index.indexer import Progress
+from nscl_nl.parsers.wording import unused_note
 
 if TYPE_CHECKING:
     from nscl_nl.explanation import Found, Step
@@ -18,6 +20,10 @@ if TYPE_CHECKING:
 def one_line(text: object) -> str:
     """With line breaks and terminal control codes spelled out, since file names may hold them."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
+
+
+def print_lines(*lines: object, file: TextIO | None = None) -> None:
+    print("".join(f"{one_line(line)}\n" for line in lines), end="", file=file, flush=True)
 
 
 def print_json(value: object) -> None:
@@ -51,26 +57,20 @@ def _objects(objects: "tuple[Found, ...]", most: int = 4) -> str:
 
 
 def heading(results: Results) -> list[str]:
-    lines = [f"Read as: {results.reading}", *[f"Program: {results.program}"] * bool(results.program)]
-    return [
-        one_line(line)
-        for line in (*lines, *[f"Not used: {', '.join(results.unused)}"] * bool(results.unused), *results.notes)
-    ]
+    lines = [f"Read as: {results.reading}"]
+    if results.program:
+        lines.append(f"Program: {results.program}")
+    lines += [*unused_note(results.unused), *results.notes]
+    return lines if any(hit.match for hit in results.hits) else [*lines, "No match."]
 
 
 def print_results(results: Results) -> None:
-    print(*heading(results), sep="\n")
-    for title, hits in (
-        ("", [h for h in results.hits if h.match]),
-        ("Near misses:", [h for h in results.hits if not h.match]),
-    ):
-        if title and hits:
-            print(title)
-        elif not title and not hits:
-            print("No match.")
+    print_lines(*heading(results))
+    for is_match, hits in groupby(results.hits, lambda hit: hit.match):
+        if not is_match:
+            print_lines("Near misses:")
         for hit in hits:
-            for path in hit.paths:
-                print(one_line(f"{hit.score:.2f}  {path}  {_objects(hit.objects)}".rstrip()))
+            print_lines(*(f"{hit.score:.2f}  {path}  {_objects(hit.objects)}".rstrip() for path in hit.paths))
 
 
 def results_as_json(results: Results) -> dict[str, object]:
@@ -98,8 +98,5 @@ def results_as_json(results: Results) -> dict[str, object]:
 def print_trace(steps: "tuple[Step, ...]") -> None:
     for number, step in enumerate(steps, 1):
         chance = "" if step.probability is None else f" ({step.probability:.2f})"
-        print(
-            one_line(
-                f"  {number}. {step.operation}: {step.text} -> {step.result}{chance}  {_objects(step.objects)}".rstrip()
-            )
-        )
+        line = f"  {number}. {step.operation}: {step.text} -> {step.result}{chance}  {_objects(step.objects)}"
+        print_lines(line.rstrip())

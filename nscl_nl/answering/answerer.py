@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from nscl_nl.answering.prior import Prior
-from nscl_nl.batch import NEVER, Batch
+from nscl_nl.batch import Batch
 from nscl_nl.concepts.cues import answer_cues
 from nscl_nl.concepts.space import Space
 from nscl_nl.executor import Concepts, Execution
-from nscl_nl.logspace import log_not, log_of
+from nscl_nl.logspace import NEVER, log_not, log_of
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.readings import Reading
 from nscl_nl.parsers.tables import word_list
@@ -48,7 +48,7 @@ def kind_of(program: p.Program | None) -> int:
             return KINDS.index("yes or no")
         case p.Query(_, attribute):
             return KINDS.index("colour" if attribute == "colour" else "name")
-    return {p.Count: 2, p.Choose: 3, p.QueryPhoto: 6}.get(type(program), 0)
+    return KINDS.index({p.Count: "count", p.Choose: "either", p.QueryPhoto: "photo"}.get(type(program), "outside"))
 
 
 def _is_number(answer: str) -> bool:
@@ -83,7 +83,7 @@ class Answerer(nn.Module):
         self, words: Sequence[str], answers: Sequence[str], parse_features: Sequence[str], space: Space | None
     ) -> None:
         super().__init__()
-        self._space = [space]
+        self._space = [space]  # in a list, so that its weights are not stored twice
         self._features = {feature: k for k, feature in enumerate(parse_features)}
         self.prior = Prior(words, answers)
         self.parse_weights = nn.Parameter(torch.zeros(len(parse_features)))
@@ -94,15 +94,13 @@ class Answerer(nn.Module):
     def ranking(self, readings: Sequence[Reading]) -> Tensor:
         """Log-probabilities of a question's readings. Before training, the rules' own order decides."""
         known = [[self._features[f] for f in reading.features if f in self._features] for reading in readings]
-        return torch.stack(
-            [self.parse_weights[own].sum() - r.rank for r, own in zip(readings, known, strict=True)]
-        ).log_softmax(0)
+        logits = [self.parse_weights[own].sum() - r.rank for r, own in zip(readings, known, strict=True)]
+        return torch.stack(logits).log_softmax(0)
 
     def ranked(self, readings: Sequence[Reading]) -> list[Reading]:
         chances = self.ranking(readings).exp().tolist() if readings else []
-        return sorted(
-            (replace(r, probability=c) for r, c in zip(readings, chances, strict=True)), key=lambda r: -r.probability
-        )
+        weighed = (replace(reading, probability=chance) for reading, chance in zip(readings, chances, strict=True))
+        return sorted(weighed, key=lambda reading: -reading.probability)
 
     def by_programs(self, run: Execution, readings: Sequence[Reading], candidates: Sequence[str]) -> Tensor:
         """Each candidate's log-probability, summed over the readings that give it."""

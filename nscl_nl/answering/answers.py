@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -21,7 +22,7 @@ from nscl_nl.parsers.english import MAX_CHARACTERS
 from nscl_nl.parsers.errors import UserError
 from nscl_nl.parsers.program_text import looks_like_program
 from nscl_nl.parsers.readings import Reading
-from nscl_nl.parsers.wording import plural, things
+from nscl_nl.parsers.wording import plural, things, unused_note
 
 MAX_CHOICES = 100
 SHOWN = 5  # answers whose scores are returned, when there are no choices
@@ -42,6 +43,9 @@ class Answer:
     scores: dict[str, float]  # the probability of each choice, or of the likeliest answers
     referent: str = ""  # "missing" or "ambiguous"
     notes: tuple[str, ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(replace(self, program=None)) | {"program": str(self.program or "")}
 
 
 def _own_candidates(answerer: Answerer, batch: Batch, question: str, program: p.Program | None) -> list[str]:
@@ -76,7 +80,7 @@ def _missing(explanation: Explanation, program: p.Program) -> p.Filter | None:
 
 def _caveats(explanation: Explanation, reading: Reading) -> tuple[str, list[str]]:
     """Whether a referent is missing or ambiguous, and what the asker should be told."""
-    run, referent, notes = explanation.run, "", [f"Not used: {', '.join(reading.unused)}"] * bool(reading.unused)
+    run, referent, notes = explanation.run, "", unused_note(reading.unused)
     for node in reading.program.walk():
         if isinstance(node, p.Count | p.Tally) and (noun := p.head_noun(node.objects)):
             if not run.concepts.can_count(noun, run.batch.labels):

@@ -46,6 +46,5 @@ class Prior(nn.Module):
 
     def forward(self, question: str, candidates: Sequence[str]) -> Tensor:
         """Log-probabilities over the candidates."""
-        return self.logits(self.vocabulary.encode([question], QUESTION_WORDS), self.encode_answers(candidates))[
-            0
-        ].log_softmax(0)
+        logits = self.logits(self.vocabulary.encode([question], QUESTION_WORDS), self.encode_answers(candidates))
+        return logits[0].log_softmax(0)

@@ -5,16 +5,14 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
-import numpy as np
 import torch
-from PIL import Image
 from torch import Tensor
 
 from nscl_nl.perception.cache import converted, pretrained, session
 from nscl_nl.perception.photo import open_photo
+from nscl_nl.perception.pixels import reader_pixels
 from nscl_nl.perception.settings import READER
 
-SIDE = 512
 LONGEST_ANSWER = 24
 BEFORE = "<|im_start|>User:<fake_token_around_image><global-img>"
 AFTER = "<fake_token_around_image>{}\nGive a very brief answer.<end_of_utterance>\nAssistant:"
@@ -32,10 +30,7 @@ class Reader:
         self._lock = threading.Lock()
 
     def _see(self, photo: Path, _modified: int) -> Tensor:
-        pixels = (
-            np.asarray(open_photo(photo).image.resize((SIDE, SIDE), Image.Resampling.LANCZOS), np.float32) / 127.5 - 1
-        )
-        return torch.from_numpy(self._encoder.run(None, {"input": pixels.transpose(2, 0, 1)[None]})[0][0])
+        return torch.from_numpy(self._encoder.run(None, {"input": reader_pixels(open_photo(photo).image)})[0][0])
 
     def _tokens(self, text: str, typed: bool = False) -> list[int]:
         """What a user typed stays text, even where it spells one of the model's control tokens."""
@@ -51,10 +46,8 @@ class Reader:
     def score(self, photo: Path, question: str, choices: Sequence[str]) -> Tensor:
         """Log-probabilities over the choices, from one pass in which each sees the prompt and itself alone."""
         with self._lock:
-            prompt, answers = (
-                self._prompt(photo, question),
-                [self._tokens(f" {c.capitalize()}.", True) for c in choices],
-            )
+            prompt = self._prompt(photo, question)
+            answers = [self._tokens(f" {choice.capitalize()}.", typed=True) for choice in choices]
             owner = torch.tensor([-1] * len(prompt) + [k for k, answer in enumerate(answers) for _ in answer[:-1]])
             fed = torch.tensor([token for answer in answers for token in answer[:-1]], dtype=torch.long)
             places = [*range(len(prompt)), *(len(prompt) + k for answer in answers for k in range(len(answer) - 1))]

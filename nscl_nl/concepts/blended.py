@@ -10,13 +10,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
-from nscl_nl.batch import NEVER, Batch
+from nscl_nl.batch import Batch
 from nscl_nl.concepts.cues import answer_cues
 from nscl_nl.concepts.geometry import EXACT
 from nscl_nl.concepts.grounded import Grounded
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.paper import ATTRIBUTES, Paper, attribute_number
-from nscl_nl.logspace import logit
+from nscl_nl.logspace import NEVER, logit
 from nscl_nl.parsers import program as p
 
 PAPER_SHARE = 0.3  # a few thousand questions cannot outweigh what SigLIP saw
@@ -40,20 +40,17 @@ class Blended(nn.Module):
         grounded, paper = self._parts
         if noun is None and detector_link(word, batch.labels)[0] in ("same", "broader"):
             return self._corrected(CLASS, grounded.concept(batch, word, noun))
-        return self._corrected(
-            MODIFIER if noun else OPEN, grounded.concept(batch, word, noun), paper.concept_logits(batch, word) + 2
-        )
+        kind, fits = MODIFIER if noun else OPEN, grounded.concept(batch, word, noun)
+        return self._corrected(kind, fits, paper.concept_logits(batch, word) + 2)
 
     def relation(
         self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor
     ) -> Tensor:
         grounded, paper = self._parts
         holds = grounded.relation(batch, words, first, second)
-        return (
-            holds
-            if words[1] in EXACT
-            else self._corrected(RELATION, holds, paper.relation_logits(batch, words[1], first, second) + 2)
-        )
+        if words[1] in EXACT:
+            return holds
+        return self._corrected(RELATION, holds, paper.relation_logits(batch, words[1], first, second) + 2)
 
     def name(self, batch: Batch, attribute: str, noun: str | None, candidates: Sequence[str]) -> Tensor:
         grounded, paper = self._parts

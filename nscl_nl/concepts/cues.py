@@ -93,13 +93,10 @@ def word_cues(space: Space, batch: Batch, noun: str) -> Tensor:
     photo = batch.first[batch.scene_of]
     own = (20 * raw[:, 0] - 1, standard, lead)
     best = [batch.best(cue.masked_fill(batch.is_photo, -5)) for cue in own]
-    segments = batch.pad(standard * batch.is_segment, 0).sum(1) / batch.pad(batch.is_segment.float(), 0).sum(1).clamp(
-        min=1
-    )
+    total, number = (batch.pad(cue, 0).sum(1) for cue in (standard * batch.is_segment, batch.is_segment.float()))
+    segments = (total / number.clamp(min=1))[batch.scene_of]
     is_place = torch.full_like(lead, lexicon.noun_entry(noun).kind == "place")
-    return torch.stack(
-        [*own, *(cue[photo] for cue in own), *best, segments[batch.scene_of], is_place, *_kinds(batch)]
-    ).T
+    return torch.stack([*own, *(cue[photo] for cue in own), *best, segments, is_place, *_kinds(batch)]).T
 
 
 def rivals(word: str) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
 from nscl_nl import boxes
-from nscl_nl.batch import NEVER, Batch
+from nscl_nl.batch import Batch
 from nscl_nl.concepts import cues, geometry
 from nscl_nl.concepts.cues import PROBED
 from nscl_nl.concepts.depiction import Depiction, shape_of
@@ -16,7 +16,7 @@ from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.space import AXES, Space, similarities, text_vectors
 from nscl_nl.concepts.terms import is_plain, split_relation
 from nscl_nl.executor import ANYWHERE
-from nscl_nl.logspace import log_not, log_of, logit
+from nscl_nl.logspace import NEVER, log_not, log_of, logit
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
 from nscl_nl.scene import DIMENSIONS
@@ -49,9 +49,8 @@ class Grounded(nn.Module):
         self.space = Space()
         self.probes = nn.Parameter(torch.zeros(len(PROBED), 2, DIMENSIONS + 1))  # for a region and a photo, with biases
         self.habits = nn.Parameter(torch.zeros(len(PROBED) + 1, 3))
-        self.classes, self.words, self.modifiers = map(
-            network, (cues.CLASS_CUES + 2, cues.WORD_CUES, cues.MODIFIER_CUES)
-        )
+        self.classes = network(cues.CLASS_CUES + 2)
+        self.words, self.modifiers = network(cues.WORD_CUES), network(cues.MODIFIER_CUES)
         self.layouts = network(geometry.FEATURES + 3, RELATION_WIDTH)
         self.preposition_vectors = nn.Parameter(torch.zeros(len(geometry.STARTS), RELATION_WIDTH))
         self.verb_vectors = nn.Parameter(torch.zeros(len(verbs) + 2, RELATION_WIDTH))
@@ -70,9 +69,8 @@ class Grounded(nn.Module):
 
     def detected(self, batch: Batch, label: str) -> Tensor:
         def compute() -> Tensor:
-            rows, columns = cues.class_cues(
-                self.space, batch, label, self.probes[PROBED.index(label)] if label in PROBED else None
-            )
+            probes = self.probes[PROBED.index(label)] if label in PROBED else None
+            rows, columns = cues.class_cues(self.space, batch, label, probes)
             scores, photo = logsigmoid(self.class_logits(columns)), batch.first[batch.scene_of[rows]]
             found = torch.full((len(batch.boxes),), NEVER).index_put((rows,), scores)
             # A box is doubted for its outline too, but if the thing is in the photo, it is most likely in a box.
@@ -106,8 +104,8 @@ class Grounded(nn.Module):
         word = word.lower()
         if word in geometry.PLACES:
             return logsigmoid(geometry.PLACES[word](batch.boxes)).masked_fill(batch.is_photo, NEVER)
-        is_noun = noun is None or (detector_link(word, batch.labels)[0] and not lexicon.is_colour(word))
-        if is_noun or noun is None or lexicon.is_modifier(noun):
+        is_noun = detector_link(word, batch.labels)[0] and not lexicon.is_colour(word)
+        if noun is None or is_noun or lexicon.is_modifier(noun):
             return batch.remember(("noun", word), lambda: self._noun(batch, word))
         return logsigmoid(self.modifiers(cues.modifier_cues(self.space, batch, word, noun))[:, 0])
 
@@ -130,10 +128,8 @@ class Grounded(nn.Module):
             if verb
             else torch.zeros(len(first), cues.ACTION_CUES + 2 * AXES)
         )
-        numbers = torch.tensor([self.verbs.get(verb, bool(verb)), list(geometry.STARTS).index(name)]).expand(
-            len(first), 2
-        )
-        return torch.cat([start[:, None], numbers, pairs.features(), segments, looks], 1)
+        numbers = torch.tensor([self.verbs.get(verb, bool(verb)), list(geometry.STARTS).index(name)])
+        return torch.cat([start[:, None], numbers.expand(len(first), 2), pairs.features(), segments, looks], 1)
 
     def relation_logits(self, columns: Tensor) -> Tensor:
         start, verb, preposition = columns[..., 0], columns[..., 1].long(), columns[..., 2].long()

@@ -12,10 +12,11 @@ from torch import Tensor, nn
 from torch.nn.functional import layer_norm, logsigmoid, normalize
 
 from nscl_nl import boxes
-from nscl_nl.batch import NEVER, Batch
+from nscl_nl.batch import Batch
 from nscl_nl.concepts import geometry
 from nscl_nl.concepts.space import AXES, Space
 from nscl_nl.concepts.vocabulary import WIDTH, Vocabulary
+from nscl_nl.logspace import NEVER
 from nscl_nl.parsers import program as p
 
 ATTRIBUTES = ("name", "colour", "material", "shape", "size", "activity", "place")
@@ -75,10 +76,8 @@ class Paper(nn.Module):
         return (logits + belonging)[..., attribute_number(attribute)]
 
     def relation_logits(self, batch: Batch, relation: str, first: Tensor, second: Tensor) -> Tensor:
-        pairs, ends = (
-            geometry.Pairs(batch.boxes[first], batch.boxes[second]),
-            0.1 * self.pair_features(self._features(batch)),
-        )
+        pairs = geometry.Pairs(batch.boxes[first], batch.boxes[second])
+        ends = 0.1 * self.pair_features(self._features(batch))
         offsets = (12 * torch.stack([pairs.right, pairs.down], 1)).tanh() * 3
         operated = self.pair_operator(torch.cat([ends[first], ends[second], pairs.features(), offsets], 1))
         return (torch.cosine_similarity(operated, self.vocabulary([relation])) - SHIFT) / SCALE

@@ -1,26 +1,20 @@
 """Words that a user taught: a direction among region vectors, and perhaps the detector's class that it narrows."""
 
 import json
-import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 
 import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from nscl_nl import boxes
-from nscl_nl.batch import NEVER, Batch
+from nscl_nl.batch import Batch
 from nscl_nl.executor import Concepts
-from nscl_nl.explanation import Box
+from nscl_nl.logspace import NEVER
 from nscl_nl.parsers import program as p
-from nscl_nl.parsers.english import clean
 from nscl_nl.parsers.errors import UserError
-from nscl_nl.parsers.program_text import looks_like_program
-from nscl_nl.parsers.readings import Reading
-from nscl_nl.parsers.wording import plural
-from nscl_nl.scene import Scene
+from nscl_nl.scene import Box, Scene
 
 
 @dataclass(frozen=True)
@@ -70,14 +64,9 @@ class Taught:
 
     def look(self, program: p.Node) -> Tensor | None:
         """What a photo that matches a program's taught words looks like."""
-        named = [
-            self._words[n.concept.lower()] for n in program.walk() if isinstance(n, p.Filter) and n.concept in self
-        ]
-        return (
-            torch.tensor([vector for w in named for vector in (w.region_vector, w.photo_vector)]).sum(0)
-            if named
-            else None
-        )
+        used = (self._words.get(node.concept.lower()) for node in program.walk() if isinstance(node, p.Filter))
+        vectors = [vector for word in used if word for vector in (word.region_vector, word.photo_vector)]
+        return torch.tensor(vectors).sum(0) if vectors else None
 
     def can_count(self, noun: str, labels: Sequence[str]) -> bool:
         return self._concepts.can_count(self._noun(noun) or noun, labels)
@@ -102,38 +91,3 @@ class Taught:
     def depicts(self, batch: Batch, node: p.Depicts, truth: Tensor) -> Tensor:
         """The text tower has never heard of a taught word, so its view of such a phrase is worth nothing."""
         return truth if self.look(node) is not None else self._concepts.depicts(batch, node, truth)
-
-
-def with_names(read: Callable[[str], list[Reading]], text: str, names: Sequence[str]) -> list[Reading]:
-    """Read a text in which each taught word is a noun, whatever else it can be in English ("Spot", "Lucky")."""
-    if not names or looks_like_program(text):
-        return read(text)
-    text, stand_ins = (
-        clean(text),
-        {f"zq{chr(97 + k // 26 % 26)}{chr(97 + k % 26)}{'q' * (k // 676)}n": name for k, name in enumerate(names)},
-    )
-    for stand_in, name in sorted(stand_ins.items(), key=lambda pair: -len(pair[1])):
-        text = re.sub(rf"(?<!\w)(?:{re.escape(plural(name))}|{re.escape(name)})(?!\w)", stand_in, text)
-
-    def restored(value: Any) -> Any:
-        if (
-            isinstance(value, p.Filter)
-            and (parts := value.concept.split())[1:]
-            and (taught := stand_ins.keys() & set(parts))
-        ):
-            rest = " ".join(part for part in parts if part not in taught)  # "my dog Rex" is read as one compound
-            return p.Filter(p.Filter(restored(value.objects), stand_ins[min(taught)]), restored(rest or min(taught)))
-        if isinstance(value, p.Node):
-            return type(value)(*map(restored, value.arguments))
-        if isinstance(value, tuple):
-            return tuple(map(restored, value))
-        return (
-            re.sub(r"zq[a-z]+n", lambda found: stand_ins.get(found[0], found[0]), value)
-            if isinstance(value, str)
-            else value
-        )
-
-    return [
-        replace(r, program=restored(r.program), triples=restored(r.triples), unused=restored(r.unused))
-        for r in read(text)
-    ]

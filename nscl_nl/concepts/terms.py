@@ -25,16 +25,13 @@ def split_relation(relation: str) -> tuple[str, str]:
 def is_plain(truth: p.Node, labels: Sequence[str]) -> bool:
     """Whether the detector's classes and their boxes decide a truth, with no need for the look of the photo."""
     for node in truth.walk():
-        if isinstance(node, p.Photo) or (
-            isinstance(node, p.Filter) and detector_link(node.concept, labels)[0] != "same"
-        ):
-            return False
-        if isinstance(node, p.Filter) and node.objects != p.Scene():  # "orange" in "an orange cat"
-            return False
-        if isinstance(node, p.Related) and not (
-            isinstance(node.relation, str) and not split_relation(node.relation)[0]
-        ):
-            return False
+        match node:
+            case p.Filter(p.Scene(), noun) if detector_link(noun, labels)[0] == "same":
+                continue
+            case p.Related(_, str(relation)) if not split_relation(relation)[0]:
+                continue
+            case p.Photo() | p.Filter() | p.Related():
+                return False
     return True
 
 

@@ -6,8 +6,8 @@ from html import escape
 from typing import Any
 
 from nscl_nl.drawing import drawn, jpeg
-from nscl_nl.evaluation.vqa_files import Question
 from nscl_nl.explanation import Found
+from nscl_nl.vqa_files import Question
 
 STYLE = """body{font:15px/1.45 system-ui;margin:2rem auto;max-width:60rem;padding:0 1rem;color:#14181f}
 article{display:flex;flex-wrap:wrap;gap:1rem;border-top:1px solid #ddd;padding:1rem 0}article div{flex:1 1 20rem}

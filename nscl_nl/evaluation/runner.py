@@ -2,10 +2,9 @@
 
 import hashlib
 import json
+import math
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -16,66 +15,55 @@ from tqdm import tqdm
 from nscl_nl.answering.answerer import as_typed, executions
 from nscl_nl.answering.answers import answer
 from nscl_nl.answering.prior import QUESTION_WORDS
+from nscl_nl.atomic import write_whole
 from nscl_nl.batch import Batch
-from nscl_nl.concepts.file import ConceptFile
-from nscl_nl.concepts.model import Model
-from nscl_nl.evaluation.accuracy import Share, vqa_accuracy
+from nscl_nl.concept_file import ConceptFile
 from nscl_nl.evaluation.report import html_report
-from nscl_nl.evaluation.vqa_files import Question
-from nscl_nl.learning.scenes import SceneCache
+from nscl_nl.evaluation.summary import NEEDED, Summary, summarise
+from nscl_nl.model import Model
 from nscl_nl.parsers.errors import UserError
 from nscl_nl.parsers.questions import read_question
-from nscl_nl.perception.cache import write_whole
+from nscl_nl.parsers.readings import Reading
+from nscl_nl.perception.scene_cache import SceneCache
+from nscl_nl.vqa_files import Question
 
 REPORTED = 100
-VOTERS = 10
 
 
-@dataclass(frozen=True)
-class Summary:
-    questions: int
-    seconds_per_question: float  # for the answers themselves; without the scenes and the baselines
-    fully_parsed: Share
-    by_reader: Share
-    accuracy: dict[str, Share]  # exact match: "overall", and each answer type
-    vqa_accuracy: dict[str, Share]  # where ten answers exist
-    by_question_type: dict[str, Share]
-    baselines: dict[str, Share]
-
-    def lines(self) -> list[str]:
-        tables = {"Exact match": self.accuracy, "VQA accuracy": self.vqa_accuracy, "Exact match with": self.baselines}
-        rows = {f"{title}, {name}": share for title, table in tables.items() for name, share in table.items()}
-        rows |= {"Fully parsed": self.fully_parsed, "Answered with the reader": self.by_reader}
-        return [f"{name:34}{share}" for name, share in rows.items()]
+def _baselines(model: Model, batch: Batch, text: str, readings: list[Reading], choices: list[str]) -> dict[str, str]:
+    """What each comparison would answer."""
+    answerer, typed = model.answerer, as_typed(choices)
+    candidates, words = sorted(typed), answerer.prior.vocabulary
+    cues = answerer.cues(executions(model.for_question(readings), batch, candidates), text, readings, candidates)
+    photo, asked = batch.photo_vectors - model.space.means[1], words.mean(words.encode([text], QUESTION_WORDS))
+    scores = {
+        "blind prior": cues[:, :2] @ answerer.blind,
+        "MLP": model.baseline(photo, asked, words(candidates)[None])[0],
+        "prior off": cues[:, 2],
+    }
+    return {name: typed[candidates[int(values.argmax())]] for name, values in scores.items()}
 
 
 @torch.no_grad()
 def _line(model: Model, batch: Batch, question: Question, symbolic: bool) -> dict[str, Any]:
-    started, answerer = time.perf_counter(), model.answerer
-    readings = answerer.ranked(read_question(question.text))
-    concepts = model.for_question(readings)
+    started, photo = time.perf_counter(), None if symbolic else question.photo
+    readings = model.answerer.ranked(read_question(question.text))
     choices = [choice for choice in question.choices if choice.strip()]
-    given = answer(answerer, concepts, batch, question.text, readings, choices, None if symbolic else question.photo)
+    given = answer(model.answerer, model.for_question(readings), batch, question.text, readings, choices, photo)
     seconds = time.perf_counter() - started
-    typed = as_typed(choices)
-    candidates, words = sorted(typed), answerer.prior.vocabulary
-    cues = answerer.cues(executions(concepts, batch, candidates), question.text, readings, candidates)
-    photo = batch.photo_vectors - model.space.means[1]
-    scores = {
-        "blind prior": cues[:, :2] @ answerer.blind,
-        "MLP": model.baseline(
-            photo, words.mean(words.encode([question.text], QUESTION_WORDS)), words(candidates)[None]
-        )[0],
-        "prior off": cues[:, 2],
-    }
     return {
         "question_id": question.id,
-        **asdict(replace(given, program=None)),
-        "program": str(given.program or ""),
+        **given.as_json(),
         "fully_parsed": bool(readings and not readings[0].unused),
-        "baselines": {name: typed[candidates[int(values.argmax())]] for name, values in scores.items()},
+        "baselines": _baselines(model, batch, question.text, readings, choices),
         "seconds": seconds,
     }
+
+
+def _key(question: Question, *settings: object) -> str:
+    """A logged line is reused only if nothing that decides it has changed."""
+    decisive = (*settings, question.id, question.text, sorted(question.choices))
+    return hashlib.sha256(repr(decisive).encode()).hexdigest()[:16]
 
 
 def _finished(log: Path, keys: set[str]) -> Iterator[dict[str, Any]]:
@@ -90,35 +78,27 @@ def _finished(log: Path, keys: set[str]) -> Iterator[dict[str, Any]]:
                 yield line
 
 
-def _summary(questions: Sequence[Question], lines: dict[int, dict[str, Any]]) -> Summary:
-    def shares(
-        score: Callable[[Question], float], groups: Callable[[Question], Sequence[str | None]]
-    ) -> dict[str, Share]:
-        scores = defaultdict(list)
-        for question in (question for question in questions if question.answer is not None):
-            for group in filter(None, groups(question)):
-                scores[group].append(score(question))
-        return {group: Share.of(values) for group, values in scores.items()}
+def _resume(log: Path, keys: set[str]) -> set[int]:
+    """Drop the log's other lines, and return the questions that are done."""
+    scratch, done = log.with_suffix(".partial"), set[int]()
+    with scratch.open("w") as file:
+        for line in _finished(log, keys):
+            done.add(line["question_id"])
+            print(json.dumps(line), file=file)
+    scratch.replace(log)
+    return done
 
-    def official(question: Question) -> float:
-        given = lines[question.id]["answer"]
-        return vqa_accuracy(given, question.votes) if len(question.votes) == VOTERS else question.is_answered_by(given)
 
-    judged = [question for question in questions if question.answer is not None]
-    return Summary(
-        len(questions),
-        round(sum(line["seconds"] for line in lines.values()) / len(lines), 4),
-        Share.of([line["fully_parsed"] for line in lines.values()]),
-        Share.of([line["answered_by"] == "reader" for line in lines.values()]),
-        shares(lambda q: q.is_answered_by(lines[q.id]["answer"]), lambda q: ("overall", q.answer_type)),
-        shares(official, lambda q: ("overall", q.answer_type) * (len(q.votes) == VOTERS)),
-        shares(official, lambda q: (q.question_type,)),
-        {
-            name: Share.of([q.is_answered_by(lines[q.id]["baselines"][name]) for q in judged])
-            for name in lines[questions[0].id]["baselines"]
-            if judged
-        },
-    )
+def _write_results(questions: Sequence[Question], logged: Iterable[dict[str, Any]], results: Path) -> Summary:
+    shown = questions[:: math.ceil(len(questions) / REPORTED)]
+    whole, lines = {question.id for question in shown}, {}
+    for line in logged:  # only the traces that are shown are kept in memory
+        lines[line["question_id"]] = line if line["question_id"] in whole else {name: line[name] for name in NEEDED}
+    summary = summarise(questions, lines)
+    answers = [{"question_id": q.id, "answer": lines[q.id]["answer"]} for q in questions]
+    write_whole(results, json.dumps(answers).encode())
+    write_whole(results.with_suffix(".report.html"), html_report(summary.lines(), [(q, lines[q.id]) for q in shown]))
+    return summary
 
 
 def run_evaluation(
@@ -133,41 +113,14 @@ def run_evaluation(
     log, cache = results.with_suffix(".questions.jsonl"), SceneCache(concepts.perception(detector))
     log.touch()
     cache.fill(dict.fromkeys(question.photo for question in questions))
-    # A line is reused only if nothing that decides it has changed.
-    settings = concepts.fingerprint, symbolic
-    keys = {
-        q.id: hashlib.sha256(
-            repr((settings, cache.file_of(q.photo), q.id, q.text, sorted(q.choices))).encode()
-        ).hexdigest()[:16]
-        for q in questions
-    }
-    scratch, done = log.with_suffix(".partial"), set[int]()
-    with scratch.open("w") as file:
-        for line in _finished(log, set(keys.values())):
-            done.add(line["question_id"])
-            print(json.dumps(line), file=file)
-    scratch.replace(log)
-    waiting = sorted(
-        (question for question in questions if question.id not in done), key=lambda question: question.photo
-    )
+    keys = {q.id: _key(q, concepts.fingerprint, symbolic, cache.file_of(q.photo)) for q in questions}
+    done = _resume(log, set(keys.values()))
+    waiting = sorted((q for q in questions if q.id not in done), key=lambda q: q.photo)
     with log.open("a") as file, tqdm(desc="Questions", total=len(questions), initial=len(done), mininterval=1) as bar:
         for photo, group in groupby(waiting, lambda question: question.photo):
             batch = Batch([cache[photo]], cache.labels)
             for question in group:
-                print(
-                    json.dumps({**_line(concepts.model, batch, question, symbolic), "key": keys[question.id]}),
-                    file=file,
-                    flush=True,
-                )
+                line = _line(concepts.model, batch, question, symbolic) | {"key": keys[question.id]}
+                print(json.dumps(line), file=file, flush=True)
                 bar.update()
-    shown = questions[:: -(-len(questions) // REPORTED)]
-    whole, lines = {question.id for question in shown}, {}
-    for line in _finished(log, set(keys.values())):
-        brief = {name: line[name] for name in ("answer", "answered_by", "fully_parsed", "baselines", "seconds")}
-        lines[line["question_id"]] = line if line["question_id"] in whole else brief
-    summary = _summary(questions, lines)
-    write_whole(
-        results, json.dumps([{"question_id": q.id, "answer": lines[q.id]["answer"]} for q in questions]).encode()
-    )
-    write_whole(results.with_suffix(".report.html"), html_report(summary.lines(), [(q, lines[q.id]) for q in shown]))
-    return summary
+    return _write_results(questions, _finished(log, set(keys.values())), results)

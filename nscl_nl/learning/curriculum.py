@@ -9,10 +9,11 @@ from torch import Tensor
 from tqdm import tqdm
 
 from nscl_nl.answering.answerer import executions
-from nscl_nl.batch import NEVER, Batch
-from nscl_nl.concepts.model import Model
+from nscl_nl.batch import Batch
 from nscl_nl.learning.lessons import Lesson
-from nscl_nl.learning.scenes import SceneCache
+from nscl_nl.logspace import NEVER
+from nscl_nl.model import Model
+from nscl_nl.perception.scene_cache import SceneCache
 
 SPARSE = 6  # confident objects in a scene, at most
 STEP = 16  # questions to an update

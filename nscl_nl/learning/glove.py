@@ -13,6 +13,7 @@ from nscl_nl.textfiles import numbered_lines
 
 RANDOM = "random"
 SPACY_MODEL = "en_core_web_lg"  # its 3.8 release holds GloVe's Common Crawl vectors; the medium one merges words
+PIPES = ["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer", "ner"]  # none is needed for vectors
 
 
 def read_glove(path: Path, wanted: set[str]) -> dict[str, list[float]]:
@@ -46,7 +47,7 @@ def starting_vectors(words: Sequence[str], source: str | None) -> Tensor:
     if source:
         found = read_glove(Path(source), set(words))
     else:
-        table = load_model(SPACY_MODEL, enable=[]).vocab
+        table = load_model(SPACY_MODEL, exclude=PIPES).vocab
         found = {word: table.get_vector(word).tolist() for word in words if table.has_vector(word)}
     known = torch.tensor([found[word] for word in words if word in found])
     known -= known.mean(0)

@@ -12,10 +12,10 @@ from nscl_nl.answering.answerer import executions, kind_of
 from nscl_nl.answering.answers import UNSURE, reader_cues
 from nscl_nl.answering.prior import QUESTION_WORDS, Prior
 from nscl_nl.batch import Batch
-from nscl_nl.concepts.model import Model
 from nscl_nl.learning.descent import minimise
 from nscl_nl.learning.lessons import Lesson
-from nscl_nl.learning.scenes import SceneCache
+from nscl_nl.model import Model
+from nscl_nl.perception.scene_cache import SceneCache
 
 MOST_FOR_MIXING = 3000
 MOST_FOR_READER = 300
@@ -82,9 +82,8 @@ def fit_mixing(model: Model, cache: SceneCache, held_out: Sequence[Lesson]) -> f
 
     def loss(chosen: Tensor) -> Tensor:
         logits = answerer.mixed(cues[chosen], kind[chosen]), cues[chosen, :, :2] @ answerer.blind
-        drift = (answerer.mixing - answerer.mixing.mean(0)).square().sum() + 0.3 * (
-            answerer.mixing - start
-        ).square().sum()
+        apart, moved = answerer.mixing - answerer.mixing.mean(0), answerer.mixing - start
+        drift = apart.square().sum() + 0.3 * moved.square().sum()
         return sum(cross_entropy(each + padding[chosen], answers[chosen]) for each in logits) + drift / len(lessons)
 
     minimise("Mixing", loss, len(lessons), [answerer.mixing, answerer.blind], 500, rate=0.05, decay=0)
@@ -106,7 +105,6 @@ def fit_baseline(model: Model, cache: SceneCache, lessons: Sequence[Lesson]) -> 
         logits = model.baseline(photos, words.mean(questions[chosen]).detach(), words.mean(candidates[chosen]).detach())
         return cross_entropy(logits + padding[chosen], answers[chosen])
 
-    minimise(
-        "MLP baseline", loss, len(lessons), model.baseline.train().parameters(), 50 + len(lessons) // 8, 0.004, size=64
-    )
+    steps = 50 + len(lessons) // 8
+    minimise("MLP baseline", loss, len(lessons), model.baseline.train().parameters(), steps, rate=0.004, size=64)
     model.baseline.eval()

@@ -10,14 +10,13 @@ from torch.nn.functional import normalize
 
 from nscl_nl import boxes as geometry
 from nscl_nl.batch import Batch
-from nscl_nl.concepts.model import Model
 from nscl_nl.concepts.space import Space, prompt, text_vectors
 from nscl_nl.concepts.taught import TaughtWord, region_at
-from nscl_nl.explanation import Box
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english import clean
 from nscl_nl.parsers.errors import UserError
 from nscl_nl.parsers.words import is_function_word
+from nscl_nl.scene import Box
 
 MOST_EXAMPLES = 200
 REST = 0.02  # the standard deviation that is assumed off the principal axes; larger trusts the whitening less
@@ -74,12 +73,9 @@ def _shared_regions(space: Space, batch: Batch, examples: int) -> list[int]:
     return [int(rows[scenes == k][alike[scenes == k].argmax()]) for k in range(examples)]
 
 
-def learn_word(model: Model, word: str, batch: Batch, examples: int, boxes: Sequence[Box | None]) -> TaughtWord:
+def learn_word(space: Space, word: str, batch: Batch, examples: int, boxes: Sequence[Box | None]) -> TaughtWord:
     """The first `examples` scenes of `batch` show the word, and the rest do not."""
-    space, chosen = (
-        model.space,
-        [int(batch.first[k]) + region_at(batch.scenes[k], box) for k, box in enumerate(boxes) if box],
-    )
+    chosen = [int(batch.first[k]) + region_at(batch.scenes[k], box) for k, box in enumerate(boxes) if box]
     # Whether the word has its English meaning here: "beach" for beaches, but not "Spot" for a dog.
     text = text_vectors(prompt(word))
     means_it = bool(space.standard(batch.photo_vectors[:examples] @ text, text, torch.tensor([True])).mean() > 1.5)
@@ -90,10 +86,8 @@ def learn_word(model: Model, word: str, batch: Batch, examples: int, boxes: Sequ
     regions = torch.tensor(chosen or found or _shared_regions(space, batch, examples))
     looks = batch.vectors(regions), batch.photo_vectors[batch.scene_of[regions]]
     unlike = (batch.scene_of >= examples) & ~batch.is_photo
-    if (
-        kind_of
-        and (same_class := unlike & torch.tensor([_class_of(batch, k) == kind_of for k in range(len(unlike))])).any()
-    ):
+    same_class = unlike & torch.tensor([_class_of(batch, k) == kind_of for k in range(len(unlike))])
+    if kind_of and same_class.any():
         unlike = same_class
     against = [batch.vectors(unlike.nonzero()[:, 0]), batch.photo_vectors[examples:]]
     means = [(space.means[k] + against[k].mean(0)) / 2 if len(against[k]) else space.means[k] for k in (0, 1)]
@@ -116,11 +110,8 @@ def learn_word(model: Model, word: str, batch: Batch, examples: int, boxes: Sequ
     threshold = (0.8 if kind_of else 0.68) * typical
     if len(against[0]):  # no counter-example may match
         scores = TaughtWord(None, region_vector.tolist(), photo_vector.tolist(), -ordinary).logits(batch)[unlike]
-        threshold = max(
-            threshold,
-            min((float(scores.max()) + typical) / 2, float(scores.max()) + 0.1 * typical),
-            1.08 * float(scores.max()),
-        )
+        worst = float(scores.max())
+        threshold = max(threshold, min((worst + typical) / 2, worst + 0.1 * typical), 1.08 * worst)
     slope = 12 / typical
     return TaughtWord(
         kind_of, (slope * region_vector).tolist(), (slope * photo_vector).tolist(), -slope * (ordinary + threshold)

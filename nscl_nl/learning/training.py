@@ -13,19 +13,20 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save
 
 from nscl_nl.answering.answerer import normalised
-from nscl_nl.concepts.file import ConceptFile, Header, save_concepts
-from nscl_nl.concepts.model import Model
+from nscl_nl.atomic import write_whole
+from nscl_nl.concept_file import ConceptFile, save_concepts
+from nscl_nl.concepts.header import STORED_NOUNS, Header
 from nscl_nl.concepts.vocabulary import tokens
-from nscl_nl.evaluation.vqa_files import Question
 from nscl_nl.learning import curriculum, mixing
-from nscl_nl.learning.glove import starting_vectors
+from nscl_nl.learning.glove import RANDOM, starting_vectors
 from nscl_nl.learning.lessons import Lesson, split_lessons
-from nscl_nl.learning.scenes import SceneCache
+from nscl_nl.model import Model
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.errors import UserError
-from nscl_nl.perception.cache import write_whole
+from nscl_nl.perception.scene_cache import SceneCache
 from nscl_nl.perception.settings import DETECTOR, Perception
 from nscl_nl.textfiles import numbered_lines
+from nscl_nl.vqa_files import Question
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +54,9 @@ class Point:
     epoch: int
     loss: float
     accuracy: float
+
+    def __str__(self) -> str:
+        return f"{self.stage:12} epoch {self.epoch}: loss {self.loss:.3f}, validation accuracy {self.accuracy:.1f}"
 
 
 def _text_pairs(path: Path) -> list[tuple[str, str]]:
@@ -91,12 +95,8 @@ def _header(
     if not (width := max(cache[one.photo].features.shape[1] for one in lessons[:50])):
         raise UserError(f"{cache.perception.detector} gives no object features; use {DETECTOR} or a Detectron2 model")
     named = Counter(lexicon.singular(text) for text in texts if len(text.split()) == 1)
-    return replace(
-        header,
-        detector=cache.perception.detector,
-        own_features=width,
-        nouns=[n for n, _ in named.most_common(60)],
-    )
+    nouns = [noun for noun, _ in named.most_common(STORED_NOUNS)]
+    return replace(header, detector=cache.perception.detector, own_features=width, nouns=nouns)
 
 
 def _start(header: Header, base: ConceptFile, glove: str | None) -> Model:
@@ -105,9 +105,8 @@ def _start(header: Header, base: ConceptFile, glove: str | None) -> Model:
     model.grounded.load_state_dict({name: stored[f"grounded.{name}"] for name in model.grounded.state_dict()})
     vectors = dict(zip(words, starting_vectors(words, glove), strict=True))
     for vocabulary in (model.paper.vocabulary, model.answerer.prior.vocabulary):
-        vocabulary.vectors.copy_(
-            torch.stack([torch.full_like(vectors[words[0]], 0.01), *(vectors[word] for word in vocabulary.numbers)])
-        )
+        vocabulary.vectors[0] = 0.01  # any other word
+        vocabulary.vectors[1:] = torch.stack([vectors[word] for word in vocabulary.numbers])
     return model
 
 
@@ -119,7 +118,7 @@ def train_concepts(questions: Sequence[Question], plan: Plan, base: ConceptFile,
     out.parent.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(plan.seed)
     extra = _text_pairs(plan.prior_text) if plan.prior_text else []
-    if plan.glove not in (None, "random") and not Path(plan.glove or "").is_file():
+    if plan.glove not in (None, RANDOM) and not Path(plan.glove or "").is_file():
         raise UserError(f"There is no GloVe file {plan.glove}")
     lessons, held_out = split_lessons(questions, plan.seed)
     cache = SceneCache(Perception(plan.detector or DETECTOR, own_features=plan.recipe == "glove"))
@@ -141,15 +140,9 @@ def train_concepts(questions: Sequence[Question], plan: Plan, base: ConceptFile,
     for stage, epoch in epochs[len(curve) :]:
         torch.manual_seed(1000 * plan.seed + len(curve))  # so that a resumed run draws what an unbroken one does
         loss = curriculum.train_epoch(model, cache, lessons, stage, f"{stage.name} {epoch}")
-        curve.append(
-            Point(
-                stage.name,
-                epoch,
-                round(loss, 4),
-                round(curriculum.programs_accuracy(model, cache, held_out[:CURVE_QUESTIONS]), 2),
-            )
-        )
-        log.info("%s, epoch %d: loss %.3f, validation accuracy %.1f", *asdict(curve[-1]).values())
+        accuracy = curriculum.programs_accuracy(model, cache, held_out[:CURVE_QUESTIONS])
+        curve.append(Point(stage.name, epoch, round(loss, 4), round(accuracy, 2)))
+        log.info("%s", curve[-1])
         write_whole(checkpoint, save(model.state_dict(), {"run": run, "curve": json.dumps(list(map(asdict, curve)))}))
 
     torch.manual_seed(plan.seed)

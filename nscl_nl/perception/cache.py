@@ -5,13 +5,13 @@ import os
 import shutil
 import subprocess
 import sys
-import threading
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from nscl_nl.atomic import write_whole
 from nscl_nl.parsers.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -27,16 +27,6 @@ def cache_folder() -> Path:
     return Path(os.environ.get("NSCL_CACHE") or user_cache_path("nscl-nl"))
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Write a file so that a reader, or a crash, sees all of it or none."""
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}.partial")
-    try:
-        scratch.write_bytes(content)
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
 def _entry(model: str, what: str) -> Path:
     cache_folder().mkdir(parents=True, exist_ok=True)
     return cache_folder() / f"{model.strip('/').replace('/', '--')}.{what}"
@@ -49,9 +39,10 @@ def downloaded(model: str) -> Path:
     note = _entry(model, "downloaded")
     if note.exists() and Path(note.read_text()).is_dir():
         return Path(note.read_text())
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
 
+    # The hub reads the variable once, on an import that may be long past. Its Xet downloader reads it later.
+    os.environ["HF_HUB_DISABLE_TELEMETRY"], constants.HF_HUB_DISABLE_TELEMETRY = "1", True
     log.info("Downloading %s (first use only)", model)
     try:
         folder = Path(snapshot_download(model, allow_patterns=MODEL_FILES))

@@ -20,8 +20,9 @@ from torch import Tensor, nn
 from nscl_nl.parsers.errors import UserError
 from nscl_nl.perception.cache import downloaded, onnx_runtime, pretrained
 from nscl_nl.perception.networks import Detr, Head, Patches, ReaderEyes, scale_rows, tower_of
-from nscl_nl.perception.pixels import detector_pixels
+from nscl_nl.perception.pixels import ENCODER_SIDE, READER_SIDE, detector_pixels
 from nscl_nl.perception.samples import sample_photos
+from nscl_nl.perception.text import TOKENS
 
 
 class Text(nn.Module):
@@ -92,7 +93,7 @@ def quantise_backbone(path: Path) -> None:
 def vision(model: str, folder: Path) -> None:
     tower = tower_of(pretrained(transformers.SiglipVisionModel, model, attn_implementation="eager"))
     export(Head(tower.head), torch.zeros(2, tower.config.hidden_size), folder / "head.onnx", (0,))
-    export(Patches(scale_rows(tower)), torch.zeros(1, 3, 224, 224), folder / "patches.onnx", (0,))
+    export(Patches(scale_rows(tower)), torch.zeros(1, 3, ENCODER_SIDE, ENCODER_SIDE), folder / "patches.onnx", (0,))
     del tower
     quantise_linear_layers(folder / "patches.onnx", "/layers")
 
@@ -102,7 +103,7 @@ def text(model: str, folder: Path) -> None:
     np.save(folder / "tokens.npy", tower.embeddings.token_embedding.weight.half().numpy())
     del tower.embeddings.token_embedding
     shutil.copy(downloaded(model) / "tokenizer.model", folder / "tokenizer.model")
-    export(Text(scale_rows(tower)), torch.zeros(2, 64, tower.config.hidden_size), folder / "text.onnx", (0,))
+    export(Text(scale_rows(tower)), torch.zeros(2, TOKENS, tower.config.hidden_size), folder / "text.onnx", (0,))
     del tower
     quantise_linear_layers(folder / "text.onnx", "/layers")
 
@@ -119,7 +120,7 @@ def reader(model: str, folder: Path) -> None:
     whole = pretrained(
         transformers.AutoModelForImageTextToText, model, attn_implementation="eager", dtype=torch.float32
     )
-    export(ReaderEyes(whole.model), torch.zeros(1, 3, 512, 512), folder / "reader.onnx")
+    export(ReaderEyes(whole.model), torch.zeros(1, 3, READER_SIDE, READER_SIDE), folder / "reader.onnx")
     del whole
     quantise_linear_layers(folder / "reader.onnx", "/layers")
 

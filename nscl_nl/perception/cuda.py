@@ -14,10 +14,6 @@ from nscl_nl.perception.cache import pretrained
 LARGEST_BATCH = 16
 
 
-def best_device() -> str | None:
-    return "cuda" if torch.cuda.is_available() else None
-
-
 class Batched:
     """Runs together the inputs of one shape that are waiting. None is padded, so none changes another's result."""
 
@@ -36,12 +32,11 @@ class Batched:
                     batch = [job for job in self._waiting if job[0].shape == own.shape][:LARGEST_BATCH]
                     self._waiting = [job for job in self._waiting if not any(job is taken for taken in batch)]
                 try:
-                    for (_input, future), *outputs in zip(
-                        batch, *self._outputs([job[0] for job in batch]), strict=True
-                    ):
-                        future.set_result(outputs)
+                    outputs = self._outputs([rows for rows, _future in batch])
+                    for (_rows, future), *own_outputs in zip(batch, *outputs, strict=True):
+                        future.set_result(own_outputs)
                 except Exception as error:  # each caller raises it
-                    for _input, future in batch:
+                    for _rows, future in batch:
                         future.set_exception(error)
         return result.result()
 

@@ -14,7 +14,7 @@ from nscl_nl.perception.detectors import FAINTEST, Detections
 class Detectron2:
     """`spec` is a model-zoo name, a config file, or `CONFIG,WEIGHTS`."""
 
-    def __init__(self, spec: str) -> None:
+    def __init__(self, spec: str, device: str | None = None) -> None:
         warnings.filterwarnings("ignore", "pkg_resources is deprecated|torch.meshgrid")  # of Detectron2's own code
         try:
             from detectron2 import model_zoo
@@ -35,7 +35,7 @@ class Detectron2:
             config.MODEL.WEIGHTS = weights or config.MODEL.WEIGHTS
             if not config.MODEL.WEIGHTS:
                 raise ValueError("it names no weights; pass detectron2:CONFIG,WEIGHTS")
-            config.MODEL.DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+            config.MODEL.DEVICE = device or "cpu"
             config.MODEL.ROI_HEADS.SCORE_THRESH_TEST = FAINTEST
             config.MODEL.MASK_ON = config.MODEL.KEYPOINT_ON = False
             self._predictor = DefaultPredictor(config)

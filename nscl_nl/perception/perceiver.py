@@ -11,7 +11,7 @@ from nscl_nl.parsers import lexicon
 from nscl_nl.perception.detectors import FAINTEST, Detections, Detector, Detr, HubDetector
 from nscl_nl.perception.encoder import RegionEncoder
 from nscl_nl.perception.photo import Photo, UnreadablePhoto, open_photo
-from nscl_nl.perception.settings import DETECTOR, DETECTRON2, Perception, usable_cores
+from nscl_nl.perception.settings import DETECTOR, DETECTRON2, Perception, best_device, usable_cores
 from nscl_nl.scene import CLASSES_KEPT, Scene
 
 Outcome = Scene | UnreadablePhoto
@@ -25,7 +25,7 @@ def _load_detector(name: str, threads: int, device: str | None) -> Detector:
     if name.startswith(DETECTRON2):
         from nscl_nl.perception.detectron import Detectron2
 
-        return Detectron2(name.removeprefix(DETECTRON2))
+        return Detectron2(name.removeprefix(DETECTRON2), device)
     return Detr(name, threads, device) if name == DETECTOR else HubDetector(name, device)
 
 
@@ -48,11 +48,7 @@ class Perceiver:
     """With `many`, it is set up for `scenes`: on a GPU if there is one, and else with a photo on each core."""
 
     def __init__(self, perception: Perception, many: bool = False, cores: int | None = None) -> None:
-        cores, device = cores or usable_cores(), None
-        if many:
-            from nscl_nl.perception import cuda
-
-            device = cuda.best_device()
+        cores, device = cores or usable_cores(), best_device() if many else None
         # The torch detectors spread themselves over the cores. A GPU needs many photos waiting, to fill its batches.
         most = min(2 * cores, GPU_WORKERS) if device else min(cores, CPU_WORKERS)
         self.workers = most if many and perception.detector == DETECTOR else 1

@@ -1,4 +1,4 @@
-"""What decides a scene. This module imports no model code, so that opening a library is instant."""
+"""What decides a scene. Importing it loads no model code, so that opening a library is instant."""
 
 import json
 import os
@@ -13,6 +13,12 @@ REGIONS_VERSION = 1  # raise when the same photo and models would give another s
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def best_device() -> str | None:
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else None
 
 
 @dataclass(frozen=True)

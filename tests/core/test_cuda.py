@@ -11,9 +11,9 @@ import torch
 from nscl_nl import boxes
 from nscl_nl.perception import cuda
 from nscl_nl.perception.perceiver import Perceiver
-from nscl_nl.perception.settings import Perception
+from nscl_nl.perception.settings import Perception, best_device
 
-DEVICE = cuda.best_device() or "cpu"
+DEVICE = best_device() or "cpu"
 
 
 class Doubler(torch.nn.Module):
@@ -45,7 +45,7 @@ def test_waiting_inputs_of_one_shape_run_together():
 
 
 def test_half_precision_sees_what_int8_sees(photos, monkeypatch):
-    monkeypatch.setattr(cuda, "best_device", lambda: DEVICE)
+    monkeypatch.setattr("nscl_nl.perception.perceiver.best_device", lambda: DEVICE)
     monkeypatch.setattr("nscl_nl.perception.pixels.DETECTOR_PIXELS", 256 * 352)  # a CPU is slow in half precision
     exact, half = Perceiver(Perception()), Perceiver(Perception(), many=True)
     assert half.labels == exact.labels

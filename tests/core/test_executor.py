@@ -9,10 +9,10 @@ import torch
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from nscl_nl.batch import NEVER, Batch
+from nscl_nl.batch import Batch
 from nscl_nl.concepts.paper import Paper
 from nscl_nl.executor import Execution
-from nscl_nl.logspace import count_distribution
+from nscl_nl.logspace import NEVER, count_distribution
 from nscl_nl.parsers import program as p
 
 COLOURS = ("red", "blue")

@@ -1,18 +1,18 @@
 """The int8 models against the float ones, on real photos."""
 
 import numpy as np
-import pytest
 import torch
 import transformers
 
 from nscl_nl import boxes
+from nscl_nl.answering.reader import reader
 from nscl_nl.batch import Batch
 from nscl_nl.perception import cache
 from nscl_nl.perception.detectors import Detr, HubDetector
 from nscl_nl.perception.encoder import RegionEncoder
 from nscl_nl.perception.perceiver import Perceiver
 from nscl_nl.perception.photo import open_photo
-from nscl_nl.perception.settings import DETECTOR, ENCODER, Perception
+from nscl_nl.perception.settings import DETECTOR, ENCODER, READER, Perception
 from nscl_nl.perception.text import text_encoder
 from nscl_nl.scene import Scene
 
@@ -42,6 +42,27 @@ def test_detr_finds_what_the_float_model_is_sure_of(photos):
         assert ((overlaps > 0.7) & (found.scores[:, true.scores[sure].argmax(1)].T > 0.7)).any(1).all()
 
 
+@torch.inference_mode()
+def test_the_reader_agrees_with_the_float_model_and_its_chat_template(photos):
+    question, choices, photo = "What is on the saucer?", ["spoon", "a red fork", "cat"], photos / "coffee.png"
+    processor = cache.pretrained(transformers.AutoProcessor, READER, do_image_splitting=False)
+    model = cache.pretrained(transformers.AutoModelForImageTextToText, READER, dtype=torch.float32)
+    content = [{"type": "image"}, {"type": "text", "text": f"{question}\nGive a very brief answer."}]
+    prompt = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
+    inputs = processor(text=prompt, images=[open_photo(photo).image], return_tensors="pt")
+    seen, exact = model(**inputs), []
+    for choice in choices:
+        answer = processor.tokenizer(
+            f" {choice.capitalize()}.", add_special_tokens=False, return_tensors="pt"
+        ).input_ids
+        whole = model(torch.cat([inputs.input_ids, answer], 1), image_hidden_states=seen.image_hidden_states)
+        exact.append(whole.logits[0, -answer.shape[1] - 1 : -1].log_softmax(1).gather(1, answer.T).sum())
+    assert len(reader()._prompt(photo, question)) == inputs.input_ids.shape[1]
+    torch.testing.assert_close(
+        reader().score(photo, question, choices), torch.stack(exact).log_softmax(0), atol=1, rtol=0
+    )
+
+
 def test_a_stored_scene_keeps_its_vectors(photos):
     perceiver, photo = Perceiver(Perception()), open_photo(photos / "coffee.png")
     scene = Scene.from_bytes(perceiver.scene(photo).to_bytes())
@@ -56,14 +77,3 @@ def test_no_word_of_a_long_phrase_is_cut_off():
     start = " ".join(["a man in a grey coat walks down a quiet street in the early morning with his old brown dog"] * 4)
     first, second = text_encoder().encode([f"{start} to a {ending}" for ending in ("lighthouse", "pizza")])
     assert np.abs(first - second).max() > 1e-3
-
-
-def test_an_interrupted_conversion_starts_again(tmp_path, monkeypatch):
-    monkeypatch.setenv("NSCL_CACHE", str(tmp_path))
-    (tmp_path / "no-such-model").mkdir()
-    with pytest.raises(cache.UserError, match="Cannot prepare"):
-        cache.converted("detr", str(tmp_path / "no-such-model"))
-    (scratch,) = tmp_path.glob("*.partial")
-    (scratch / "half.onnx").touch()
-    monkeypatch.setattr(cache.subprocess, "run", lambda command, **_: cache.subprocess.CompletedProcess(command, 0))
-    assert list(cache.converted("detr", str(tmp_path / "no-such-model")).iterdir()) == []

@@ -8,14 +8,14 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from nscl_nl.concepts.file import ConceptFile
+from nscl_nl.concept_file import ConceptFile
 from nscl_nl.evaluation import runner
 from nscl_nl.evaluation.accuracy import vqa_accuracy
-from nscl_nl.evaluation.vqa_files import narrow_to_vqs, read_vqa
 from nscl_nl.index import Library, UserError
 from nscl_nl.learning import curriculum
 from nscl_nl.learning.glove import read_glove
 from nscl_nl.learning.training import Plan, train_concepts
+from nscl_nl.vqa_files import narrow_to_vqs, read_vqa
 
 SHOWN = {
     "chelsea.png": "cat",

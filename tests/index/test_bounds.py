@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nscl_nl.concepts.file import ConceptFile
+from nscl_nl.concept_file import ConceptFile
 from nscl_nl.index import Scope, derived, search
 from nscl_nl.index.bounds import Bounds
 from nscl_nl.index.store import Store

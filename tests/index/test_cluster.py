@@ -23,6 +23,7 @@ def address(indexed, tmp_path, monkeypatch):
     (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
     with monkeypatch.context() as starting:
         starting.setenv("HOME", str(tmp_path))
+        starting.setenv("RAY_worker_niceness", "0")  # or on a busy machine the workers starve
         starting.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system, this keeps Ray to loopback
         starting.setattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
         started = ray.init("local", num_cpus=2, num_gpus=0, include_dashboard=False, object_store_memory=2**28)

@@ -15,6 +15,7 @@ from PIL import Image
 
 from nscl_nl.index import Library, UserError
 from nscl_nl.index.indexer import Indexer
+from nscl_nl.index.lock import sole_writer
 from nscl_nl.index.store import Store
 from nscl_nl.perception.perceiver import Perceiver
 from nscl_nl.perception.photo import open_photo
@@ -215,7 +216,7 @@ def test_a_full_disk_stops_cleanly_and_resumes(rig):
 
 
 def test_a_second_writer_is_told_who_holds_the_library(library, photos):
-    with library._as_writer():
+    with sole_writer(library.path):
         with pytest.raises(UserError, match=f"process {os.getpid()}"):
             Library(library.path).index(photos)
         assert Library(library.path).search("a cat").hits

@@ -4,7 +4,7 @@ import faiss
 import numpy as np
 import pytest
 
-from nscl_nl.concepts.file import ConceptFile
+from nscl_nl.concept_file import ConceptFile
 from nscl_nl.index.vectors import Vectors
 from nscl_nl.scene import unit
 

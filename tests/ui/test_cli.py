@@ -101,7 +101,7 @@ def test_watch_picks_up_a_new_photo(library, photos, tmp_path, monkeypatch, caps
             raise KeyboardInterrupt
         events.pop(0)()
 
-    monkeypatch.setattr("nscl_nl.ui.commands.time.sleep", pause)
+    monkeypatch.setattr("nscl_nl.ui.commands.upkeep.time.sleep", pause)
     assert main(["index", str(folder), "--watch", "--library", str(library.path)]) == 130
     assert len(library.search("a cup").hits[0].paths) == 2
     assert len(capsys.readouterr().out.splitlines()) == 2  # a quiet scan prints nothing

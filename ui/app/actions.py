@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from nscl_nl.index import Hit, Results, Scope, UserError, exports
+from nscl_nl.parsers.wording import counted
 from nscl_nl.ui.app.state import library
 from nscl_nl.ui.app.widgets import say, sentences
 
@@ -56,7 +57,7 @@ def export(results: Results, matches: list[Hit], scope: Scope) -> None:
         return [replace(explained.get(hit.path, hit), paths=hit.paths) for hit in chosen]
 
     with st.popover("Export", icon=":material/download:", disabled=not chosen):
-        say(f"{len(chosen):,} {'matching' if chosen is matches else 'picked'} photos", "quiet")
+        say(counted(len(chosen), "matching photo" if chosen is matches else "picked photo"), "quiet")
         with st.container(horizontal=True):
             st.download_button(
                 "Paths", lambda: exports.path_list(chosen), "photos.txt", "text/plain", on_click="ignore"
@@ -70,4 +71,4 @@ def export(results: Results, matches: list[Hit], scope: Scope) -> None:
             if st.form_submit_button("Copy") and folder:
                 with sentences():
                     target = Path(folder).expanduser().absolute()
-                    say(f"Copied {len(exports.copy_photos(chosen, target)):,} photos to {target}", "note")
+                    say(f"Copied {counted(len(exports.copy_photos(chosen, target)), 'photo')} to {target}", "note")

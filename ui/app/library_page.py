@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from nscl_nl.parsers.wording import counted
 from nscl_nl.ui.app.state import indexing, library
 from nscl_nl.ui.app.widgets import folder_form, indexing_progress, plain, say, sentences
 
@@ -32,7 +33,7 @@ def show() -> None:
         for folder, photos in status.folders.items():
             with st.container(gap=None):
                 say(folder)
-                say(f"{photos:,} photos" + ", not plugged in" * (not folder.is_dir()), "quiet")
+                say(counted(photos, "photo") + ", not plugged in" * (not folder.is_dir()), "quiet")
         if st.button("Scan again", icon=":material/refresh:", disabled=job.running or not status.folders):
             with sentences():
                 job.start()

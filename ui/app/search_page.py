@@ -9,6 +9,7 @@ import streamlit as st
 
 from nscl_nl.index import Hit, Results, Scope
 from nscl_nl.index.results import without_twins
+from nscl_nl.parsers.wording import counted, unused_note
 from nscl_nl.ui.app import actions, why
 from nscl_nl.ui.app.state import indexing, library
 from nscl_nl.ui.app.widgets import folder_form, indexing_progress, plain, say, thumbnail
@@ -124,13 +125,13 @@ def _results(shown: Shown, scope: Scope) -> None:
     results, count = shown.results, len(shown.matches)
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
-            say(f"{count:,} match{'es' * (count > 1)}" if count else "No match", "headline")
+            say(counted(count, "match") if count else "No match", "headline")
             say(f"Read as: {results.reading}", "quiet")
         if indexing().running:
             st.button("Refresh", on_click=lambda: st.session_state.update(refreshed=object()))
         actions.teach()
         actions.export(results, shown.matches, scope)
-    for note in (*[f"Not used: {', '.join(results.unused)}"] * bool(results.unused), *results.notes):
+    for note in (*unused_note(results.unused), *results.notes):
         say(note, "note")
     start = st.session_state.page * PAGE
     if count:

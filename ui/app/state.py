@@ -25,6 +25,12 @@ def library() -> Library:
     return opened
 
 
+def _roughly(seconds: float) -> str:
+    if seconds < 60:
+        return "under a minute"
+    return f"about {seconds / 60:.0f} min" if seconds < 5400 else f"about {seconds / 3600:.1f} hours"
+
+
 @dataclass
 class Indexing:
     running: bool = False
@@ -62,14 +68,7 @@ class Indexing:
         if not self._first or self.done <= self._first[1]:
             return "Getting ready. The very first run also downloads the models, which takes a few minutes."
         left = (time.monotonic() - self._first[0]) / (self.done - self._first[1]) * (self.total - self.done)
-        when = (
-            "under a minute"
-            if left < 60
-            else f"about {left / 60:.0f} min"
-            if left < 5400
-            else f"about {left / 3600:.1f} hours"
-        )
-        return f"Indexing: {self.done:,} of {self.total:,} files, {when} left. You can search already."
+        return f"Indexing: {self.done:,} of {self.total:,} files, {_roughly(left)} left. You can search already."
 
 
 @st.cache_resource(show_spinner=False)

@@ -5,7 +5,7 @@ import streamlit as st
 from nscl_nl.drawing import drawn, jpeg
 from nscl_nl.index import Hit, Results
 from nscl_nl.ui.app.state import library
-from nscl_nl.ui.app.widgets import plain, say, sentences, step_rows
+from nscl_nl.ui.app.widgets import plain, say, sentences, step_row
 
 OBJECTS_OFFERED = 3
 
@@ -16,11 +16,8 @@ def show(results: Results, hit: Hit) -> None:
         explained, steps = library().why(results, hit)
         picture, words = st.columns([3, 2], gap="medium")
         with picture:
-            st.image(
-                jpeg(drawn(hit.path, 1100, explained.objects, explained.relations)),
-                width="stretch",
-                output_format="JPEG",
-            )
+            image = drawn(hit.path, 1100, explained.objects, explained.relations)
+            st.image(jpeg(image), width="stretch", output_format="JPEG")
             for path in hit.paths:
                 say(path, "quiet")
         with words:
@@ -28,7 +25,8 @@ def show(results: Results, hit: Hit) -> None:
             if hit.taken:
                 say(f"Taken {hit.taken:%Y-%m-%d %H:%M}", "quiet")
             with st.container(gap=None):
-                step_rows(steps)
+                for step in steps:
+                    step_row(step)
             boxes = {found.label: found.box for found in reversed(explained.objects) if results.program}
             offers = [
                 ("More like this", None),

@@ -1,7 +1,7 @@
 """Pieces that several pages use. Streamlit reads labels as Markdown, so users' text goes through `say` or `plain`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from html import escape
@@ -73,15 +73,9 @@ def thumbnail(path: Path) -> bytes:
 def step_row(step: Step) -> None:
     is_truth = step.result in ("yes", "no") and step.operation not in ("Answer", "Reader")
     shown = step.text if is_truth else f"{step.text}: {step.result}"
-    bar = (
-        "" if step.probability is None else f'<b>{step.probability:.0%}</b><i style="width:{step.probability:.0%}"></i>'
-    )
+    chance = step.probability
+    bar = "" if chance is None else f'<b>{chance:.0%}</b><i style="width:{chance:.0%}"></i>'
     st.html(f'<div class="step"><span>{escape(one_line(shown))}</span>{bar}</div>')
-
-
-def step_rows(steps: Sequence[Step]) -> None:
-    for step in steps:
-        step_row(step)
 
 
 def indexing_progress() -> None:

@@ -12,11 +12,14 @@ import torch
 from torch import Tensor
 
 from nscl_nl.batch import Batch
-from nscl_nl.learning.scenes import SceneCache
+from nscl_nl.concepts.terms import nouns_of
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.readings import read_search
+from nscl_nl.perception.scene_cache import SceneCache
 from nscl_nl.perception.settings import Perception
+
+ROWS = 50  # the most regions that a scene has, rounded up
 
 
 @dataclass(frozen=True)
@@ -71,3 +74,9 @@ class Corpus:
             for word in words | {node.concept for node in caption.program.walk() if isinstance(node, p.Filter)}:
                 found[word][caption.photo] += 1
         return found
+
+    @cached_property
+    def nouns(self) -> list[str]:
+        """Those that captions use for at least three photos."""
+        named = {noun for caption in self.captions for noun in nouns_of(caption.program)}
+        return sorted(noun for noun in named if len(self.mentions[noun]) >= 3)

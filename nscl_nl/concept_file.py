@@ -2,38 +2,24 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError, safe_open
 
+from nscl_nl.atomic import write_whole
+from nscl_nl.concepts.header import FORMAT, Header
 from nscl_nl.parsers.errors import UserError
-from nscl_nl.perception.cache import write_whole
 from nscl_nl.perception.settings import DETECTOR, Perception
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from nscl_nl.concepts.model import Model
+    from nscl_nl.model import Model
 
-SHIPPED = Path(__file__).parent / "data" / "default.safetensors"
-FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Header:
-    recipe: str  # "default" or "glove"
-    detector: str | None = None  # set when the concepts read one detector's own features
-    own_features: int = 0  # how many numbers those are
-    verbs: list[str] = field(default_factory=list)  # with a layout of their own
-    nouns: list[str] = field(default_factory=list)  # scored for every photo in the derived index
-    concept_words: list[str] = field(default_factory=list)
-    words: list[str] = field(default_factory=list)  # the prior's
-    answers: list[str] = field(default_factory=list)  # commonest first
-    parse_features: list[str] = field(default_factory=list)
-    format: int = FORMAT
+SHIPPED = Path(__file__).parent / "concepts" / "data" / "default.safetensors"
 
 
 class ConceptFile:
@@ -68,9 +54,11 @@ class ConceptFile:
     def model(self) -> "Model":
         from safetensors.torch import load_file
 
-        from nscl_nl.concepts.model import build
+        from nscl_nl.model import Model
 
-        return build(self.header, load_file(self.path)).requires_grad_(False)
+        model = Model(self.header)
+        model.load_state_dict(load_file(self.path))
+        return model.eval().requires_grad_(False)
 
 
 def save_concepts(path: Path, header: Header, weights: dict[str, "Tensor"]) -> None:

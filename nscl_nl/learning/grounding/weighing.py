@@ -7,6 +7,7 @@ from itertools import cycle, islice, product
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid, pad
+from torch.utils.data import default_collate
 
 from nscl_nl.concepts.cues import BASIC_COLOURS
 from nscl_nl.concepts.depiction import Depiction, shape_of
@@ -15,10 +16,9 @@ from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.space import prompt, text_vectors
 from nscl_nl.concepts.terms import is_plain
 from nscl_nl.executor import Execution
-from nscl_nl.learning.calibration import nouns
-from nscl_nl.learning.corpus import Corpus
 from nscl_nl.learning.descent import minimise
-from nscl_nl.learning.relations import action_triples
+from nscl_nl.learning.grounding.corpus import Corpus
+from nscl_nl.learning.grounding.relations import action_triples
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.readings import read_search
 
@@ -38,7 +38,7 @@ def _searches(corpus: Corpus) -> Iterator[Search]:
     for (_, action, thing), photos in sorted(triples.items()):
         unjudged = (set(corpus.boxes[thing]) & set(corpus.boxes["person"])) - known
         yield from [(f"a person {action} a {thing}", photos, unjudged, ACTION)] * 2
-    said = {noun: {k for k, times in corpus.mentions[noun].items() if times >= 2} for noun in nouns(corpus)}
+    said = {noun: {k for k, times in corpus.mentions[noun].items() if times >= 2} for noun in corpus.nouns}
     opens = [noun for noun in said if len(said[noun]) >= 6 and not detector_link(noun, corpus.labels)[0]]
     pairs = [(noun, thing) for noun in opens for thing in sorted(corpus.boxes)]
     common = [pair for pair in pairs if len(said[pair[0]] & set(corpus.boxes[pair[1]])) >= 3]
@@ -95,17 +95,13 @@ def collect(model: Grounded, corpus: Corpus) -> tuple[list[Tensor], list[Tensor]
         true, false = (_depicts(pair[side], corpus) for side in ("caption", "negative"))
         if true and false:
             sides = [_parts(model, corpus, node, [corpus.numbers[pair["photo"]]]) for node in (true, false)]
-            pairs.append(
-                (torch.cat([s[0] for s in sides]), torch.cat([s[1] for s in sides]), torch.stack([s[2] for s in sides]))
-            )
-    return [torch.stack(part) for part in zip(*lists, strict=True)], [
-        torch.stack(part) for part in zip(*pairs, strict=True)
-    ]
+            cues, truths, shapes = zip(*sides, strict=True)
+            pairs.append((torch.cat(cues), torch.cat(truths), torch.stack(shapes)))
+    return default_collate(lists), default_collate(pairs)
 
 
 def fit_weighing(model: Depiction, lists: list[Tensor], pairs: list[Tensor]) -> None:
     gists, truths, shapes, labels, weights = lists
-
     captions, scale = gists[weights == CAPTION].index_fill(2, torch.tensor(2), 0), torch.ones(1)
 
     def gist_loss(chosen: Tensor) -> Tensor:

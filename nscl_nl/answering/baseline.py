@@ -18,6 +18,5 @@ class TripleMlp(nn.Module):
     def forward(self, photos: Tensor, questions: Tensor, candidates: Tensor) -> Tensor:
         """Centred photo vectors [B, D] and mean word vectors [B, WIDTH] and [B, C, WIDTH], to logits [B, C]."""
         photo, question = (part[:, None].expand_as(candidates) for part in (self.photo(10 * photos), questions))
-        return self.layers(torch.cat([photo, question, candidates, photo * candidates, question * candidates], -1))[
-            ..., 0
-        ]
+        joined = torch.cat([photo, question, candidates, photo * candidates, question * candidates], -1)
+        return self.layers(joined)[..., 0]

@@ -71,10 +71,8 @@ def _read(path: Path, shape: type[File]) -> File:
             return shape.model_validate_json(file.read())
         except ValidationError as error:
             first = error.errors()[0]
-            where = ".".join(map(str, first["loc"]))
-            raise UserError(
-                f"{path} is not a VQA {shape.__name__[1:].lower()} file: {where + ': ' if where else ''}{first['msg']}"
-            ) from None
+            cause = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+            raise UserError(f"{path} is not a VQA {shape.__name__[1:].lower()} file: {cause}") from None
 
 
 def _wording(question: str) -> str:

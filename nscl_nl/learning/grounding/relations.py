@@ -7,14 +7,15 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
+from torch.utils.data import default_collate
 
 from nscl_nl import boxes
-from nscl_nl.batch import NEVER
 from nscl_nl.concepts import geometry
 from nscl_nl.concepts.grounded import Grounded
 from nscl_nl.concepts.terms import Triple, split_relation, triples_of
-from nscl_nl.learning.corpus import Corpus
 from nscl_nl.learning.descent import cross_entropy, minimise
+from nscl_nl.learning.grounding.corpus import Corpus
+from nscl_nl.logspace import NEVER
 
 Example = tuple[Tensor, Tensor, float, float]  # a bag of pairs' cues, their log-probabilities, a label and a weight
 
@@ -120,8 +121,7 @@ def _from_captions(model: Grounded, corpus: Corpus) -> Iterator[Example]:
 
 def fit_relations(model: Grounded, corpus: Corpus) -> None:
     examples = [*_from_actions(model, corpus), *_from_captions(model, corpus)]
-    columns, likely = (torch.stack([example[k] for example in examples]) for k in (0, 1))  # type: ignore[misc]
-    labels, weights = (torch.tensor([example[k] for example in examples]).float() for k in (2, 3))
+    columns, likely, labels, weights = (part.float() for part in default_collate(examples))
 
     def loss(chosen: Tensor) -> Tensor:
         holds = (logsigmoid(model.relation_logits(columns[chosen])) + likely[chosen]).amax(1)
@@ -129,11 +129,6 @@ def fit_relations(model: Grounded, corpus: Corpus) -> None:
         drift = drift + 5 * model.verb_looks.square().sum()
         return (cross_entropy(holds, labels[chosen]) * weights[chosen]).mean() + 0.0005 * drift
 
-    parameters = [
-        *model.layouts.parameters(),
-        model.preposition_vectors,
-        model.verb_vectors,
-        model.actions,
-        model.verb_looks,
-    ]
+    meanings = [model.preposition_vectors, model.verb_vectors, model.actions, model.verb_looks]
+    parameters = [*model.layouts.parameters(), *meanings]
     minimise("Relations", loss, len(examples), parameters, steps=1500, rate=0.008, decay=0.2, size=512)

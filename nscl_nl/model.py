@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from torch import Tensor, nn
+from torch import nn
 
 from nscl_nl.answering.answerer import Answerer, asks_existence
+from nscl_nl.answering.baseline import TripleMlp
 from nscl_nl.concepts.blended import Blended
-from nscl_nl.concepts.file import Header
 from nscl_nl.concepts.grounded import Grounded
+from nscl_nl.concepts.header import Header
 from nscl_nl.concepts.paper import Paper
 from nscl_nl.concepts.space import Space
-from nscl_nl.evaluation.baseline import TripleMlp
 from nscl_nl.parsers.readings import Reading
 
 
@@ -21,11 +21,10 @@ class Model(nn.Module):
         super().__init__()
         self.by_look = header.recipe == "default"
         self.grounded = Grounded(header.verbs)
-        self.paper = Paper(header.concept_words, self.space if self.by_look else None, header.own_features)
+        looks = self.space if self.by_look else None
+        self.paper = Paper(header.concept_words, looks, header.own_features)
         self.blended = Blended(self.grounded, self.paper)
-        self.answerer = Answerer(
-            header.words, header.answers, header.parse_features, self.space if self.by_look else None
-        )
+        self.answerer = Answerer(header.words, header.answers, header.parse_features, looks)
         self.baseline = TripleMlp()
 
     @property
@@ -39,9 +38,3 @@ class Model(nn.Module):
     def for_question(self, readings: Sequence[Reading]) -> Grounded | Blended | Paper:
         is_search = bool(readings) and asks_existence(readings[0].program)
         return self.blended if self.by_look and not is_search else self.for_search
-
-
-def build(header: Header, weights: dict[str, Tensor]) -> Model:
-    model = Model(header)
-    model.load_state_dict(weights)
-    return model.eval()

@@ -11,8 +11,8 @@ from torch.nn.functional import dropout, logsigmoid
 from nscl_nl.concepts import cues
 from nscl_nl.concepts.depiction import Claim, Depiction, attribute_claim, claim_vectors, relation_claim
 from nscl_nl.concepts.space import prompt
-from nscl_nl.learning.corpus import Corpus
 from nscl_nl.learning.descent import minimise
+from nscl_nl.learning.grounding.corpus import Corpus
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.factual import read_factual
 
@@ -35,14 +35,13 @@ def read_claims(factual: Path) -> list[Claim]:
 def fit_usual(model: Depiction, claims: list[Claim]) -> None:
     """True claims against the same with another claim's predicate, and relations against their reverses."""
     groups = [claim for claim in claims if not claim[3]], [claim for claim in claims if claim[3]]
+    signs, weights = torch.tensor([1, 1, -1, -1, -1]), torch.tensor([1, 1, 1, 0.5, 0.5])
 
     def loss(chosen: Tensor) -> Tensor:
         true = [claim_vectors([group[k % len(group)] for k in chosen.tolist()]) for group in groups]
         mixed = [torch.cat([x[:, :1], x[:, 1:3].roll(1, 0), x[:, 3:]], 1) for x in true]
         logits = model.usual(dropout(torch.stack([*true, *mixed, true[1][:, [3, 1, 2, 0]]]), 0.15))[..., 0]
-        return -logsigmoid(logits * torch.tensor([1, 1, -1, -1, -1])[:, None]).mean(1) @ torch.tensor(
-            [1, 1, 1, 0.5, 0.5]
-        )
+        return -logsigmoid(logits * signs[:, None]).mean(1) @ weights
 
     minimise("Usual claims", loss, max(map(len, groups)), model.usual.parameters(), 3000, decay=0.05, size=128)
 

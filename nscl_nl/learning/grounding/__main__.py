@@ -1,6 +1,6 @@
 """Rebuilds the search half of the shipped concepts, and the common phrases' vectors.
 
-python -m nscl_nl.learning.defaults TRAIN_FOLDER factual_train.csv.gz OUT_FILE
+python -m nscl_nl.learning.grounding TRAIN_FOLDER factual_train.csv.gz OUT_FILE
 """
 
 import logging
@@ -10,16 +10,15 @@ from pathlib import Path
 
 import torch
 
-from nscl_nl.concepts.file import Header, save_concepts
+from nscl_nl.concept_file import save_concepts
 from nscl_nl.concepts.grounded import Grounded
+from nscl_nl.concepts.header import STORED_NOUNS, Header
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.terms import nouns_of
-from nscl_nl.learning import calibration, claims, relations, weighing
-from nscl_nl.learning.corpus import Corpus
+from nscl_nl.learning.grounding import claims, classes, relations, space, weighing, words
+from nscl_nl.learning.grounding.corpus import Corpus
 from nscl_nl.parsers import lexicon
 from nscl_nl.perception.text import text_encoder
-
-STORED_NOUNS = 60
 
 
 def header_for(corpus: Corpus, verbs: list[str]) -> Header:
@@ -36,9 +35,8 @@ def train(folder: Path, factual: Path, out: Path) -> None:
     corpus = Corpus(folder)
     verbs = relations.common_verbs(corpus)
     model = Grounded(verbs)
-    for fit in (calibration.fit_space, calibration.fit_classes, calibration.fit_words, calibration.fit_modifiers):
+    for fit in (space.fit_space, classes.fit_classes, words.fit_words, words.fit_modifiers, relations.fit_relations):
         fit(model, corpus)
-    relations.fit_relations(model, corpus)
     usual = claims.read_claims(factual)
     claims.fit_usual(model.depiction, usual)
     text_encoder().save(claims.common_phrases(corpus, usual))

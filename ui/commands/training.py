@@ -1,16 +1,15 @@
 """The commands that work on question files: `train` and `eval`."""
 
 from argparse import Namespace
-from dataclasses import asdict
 
-from nscl_nl.concepts.file import ConceptFile
+from nscl_nl.concept_file import ConceptFile
 from nscl_nl.perception.settings import detector_name
-from nscl_nl.ui.terminal import print_json
+from nscl_nl.ui.terminal import print_json, print_lines
 
 
 def train(options: Namespace) -> None:
-    from nscl_nl.evaluation.vqa_files import read_vqa
     from nscl_nl.learning.training import Plan, train_concepts
+    from nscl_nl.vqa_files import read_vqa
 
     detector = options.detector and detector_name(options.detector)
     plan = Plan(
@@ -19,23 +18,20 @@ def train(options: Namespace) -> None:
     questions = read_vqa(options.questions, options.annotations, options.images)
     curve = train_concepts(questions, plan, ConceptFile(options.concepts), options.out)
     if options.json:
-        return print_json({"out": options.out, "curve": curve})
-    for point in curve:
-        print(f"{point.stage:12} epoch {point.epoch}: loss {point.loss:.3f}, validation accuracy {point.accuracy:.1f}")
-    return print(f"Wrote {options.out}")
+        print_json({"out": options.out, "curve": curve})
+    else:
+        print_lines(*curve, f"Wrote {options.out}")
 
 
 def evaluate(options: Namespace) -> None:
     from nscl_nl.evaluation.runner import run_evaluation
-    from nscl_nl.evaluation.vqa_files import narrow_to_vqs, read_vqa
+    from nscl_nl.vqa_files import narrow_to_vqs, read_vqa
 
-    questions = read_vqa(
-        options.questions, options.annotations, options.images, narrow_to_vqs(*options.vqs) if options.vqs else None
-    )
+    subset = narrow_to_vqs(*options.vqs) if options.vqs else None
+    questions = read_vqa(options.questions, options.annotations, options.images, subset)
     detector = options.detector and detector_name(options.detector)
     summary = run_evaluation(questions, ConceptFile(options.concepts), detector, options.results, options.symbolic)
     if options.json:
-        return print_json(asdict(summary))
-    return print(
-        *summary.lines(), f"Wrote {options.results}, with a line per question and an HTML report beside it", sep="\n"
-    )
+        print_json(summary)
+    else:
+        print_lines(*summary.lines(), f"Wrote {options.results}, with a line per question and an HTML report beside it")

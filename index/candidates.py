@@ -1,0 +1,83 @@
+"""The order in which a program's photos are worth running: by their bounds, or by their look."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+from datetime import date
+
+import faiss
+import numpy as np
+
+from nscl_nl.concepts.cues import phrases_for
+from nscl_nl.concepts.space import prompt
+from nscl_nl.index.bounds import Bounds
+from nscl_nl.index.derived import Derived, Shard
+from nscl_nl.index.store import Scope
+from nscl_nl.parsers import program as p
+from nscl_nl.parsers.wording import things
+from nscl_nl.perception.text import text_encoder
+from nscl_nl.scene import unit
+
+PLAUSIBLE = -4.0  # a photo whose stored concepts score below this is a candidate only if too few others are
+LOOK_WEIGHT = 70.0  # of a cosine against a log-probability, about as `Depicts` weighs them
+
+
+def _wanted_phrases(node: p.Node) -> Iterator[str]:
+    """What a matching photo should look like. What must be absent says nothing about that."""
+    match node:
+        case p.Depicts(phrase) | p.Photo(phrase):
+            yield phrase
+        case p.Exist(objects) | p.Exactly(objects) | p.AtLeast(objects) | p.Count(objects):
+            yield prompt(things(objects.objects if isinstance(objects, p.Exclude) else objects))
+        case p.And() | p.Or() | p.Comparison():
+            yield from (phrase for part in node.arguments for phrase in _wanted_phrases(part))
+
+
+def look_of(program: p.Truth, labels: Sequence[str]) -> np.ndarray | None:
+    """A unit vector near the matching photos' own."""
+    wanted, denied = [*_wanted_phrases(program)], (node for node in program.walk() if isinstance(node, p.Not))
+    phrases = wanted or [phrase for node in denied for phrase in _wanted_phrases(node.truth)]
+    if not phrases:
+        return None
+    text_encoder().begin(phrases + phrases_for(program, labels))  # they run beside the scan
+    return unit(text_encoder().encode(phrases).sum(0)) * (1 if wanted else -1)  # "no hats": the least like a hat
+
+
+def _largest(parts: Iterable[tuple[np.ndarray, np.ndarray]], limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """Of several lists of ids and values, the `limit` best whose values are finite. The first of equals wins."""
+    heap = faiss.ResultHeap(1, limit, keep_max=True)
+    for ids, values in parts:
+        if len(ids):
+            heap.add_result(values[None], ids[None])
+    heap.finalize()
+    return heap.I[heap.I >= 0], heap.D[heap.I >= 0]
+
+
+class Candidates:
+    """The photos in a scope, each with the most that it can score. `taught` and `hopeful` are as for `Bounds`."""
+
+    def __init__(
+        self, derived: Derived, program: p.Truth, scope: Scope, taught: Container[str] = (), hopeful: bool = False
+    ) -> None:
+        if scope.since or scope.until:
+            program = p.And(program, p.Taken(str(scope.since or date.min), str(scope.until or date.max)))
+        inside = np.array(derived.store.photos_in(scope.folder), np.int64) if scope.folder else None
+        self._shards: list[tuple[Shard, np.ndarray]] = []  # minus infinity for a photo outside the scope
+        for shard in derived.shards():
+            most = Bounds(derived.columns, shard.photos, taught, hopeful).most(program).numpy()
+            if inside is not None:
+                most = np.where(np.isin(shard.photos.ids, inside), most, -np.inf)
+            self._shards.append((shard, most))
+
+    def __len__(self) -> int:
+        return sum(int(np.isfinite(most).sum()) for _, most in self._shards)
+
+    def best(self, limit: int) -> tuple[np.ndarray, np.ndarray]:
+        """The photos with the highest bounds, and those bounds."""
+        return _largest(((shard.photos.ids, most) for shard, most in self._shards), limit)
+
+    def nearest(self, look: np.ndarray, limit: int) -> list[int]:
+        """The photos that best join a look with what the stored concepts say."""
+        least, parts = self.best(2 * limit)[1].min(initial=PLAUSIBLE), []
+        for shard, most in self._shards:
+            rows, products = shard.vectors.nearest(look, 2 * limit, most >= least)
+            parts.append((shard.photos.ids[rows], LOOK_WEIGHT * products + most[rows]))
+        return _largest(parts, limit)[0].tolist()

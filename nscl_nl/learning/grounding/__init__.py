@@ -1,0 +1,1 @@
+"""Fits the search half of the shipped concepts, on labelled photos."""

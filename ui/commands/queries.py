@@ -1,0 +1,110 @@
+"""The commands that take English: `search`, `parse` and `ask`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import replace
+
+from nscl_nl.index import Results, Scope, UserError, exports
+from nscl_nl.parsers.wording import counted, in_words, unused_note
+from nscl_nl.textfiles import numbered_lines
+from nscl_nl.ui.commands import open_library
+from nscl_nl.ui.terminal import heading, print_json, print_lines, print_results, print_trace, results_as_json
+
+FORMATS = {
+    "paths": exports.path_list,
+    "print0": lambda hits: exports.path_list(hits, b"\0"),
+    "csv": exports.as_csv,
+    "coco": exports.as_coco,
+}
+
+
+def _each_text(options: Namespace, work: Callable[[str], None], key: str) -> None:
+    """The typed text; or each line of `--queries`, where a bad line does not stop the others."""
+    if not options.queries:
+        work(" ".join(options.text))
+        return
+    if options.text:
+        raise UserError("Give a text or --queries, not both")
+    texts = [text for _, text in numbered_lines(options.queries)]
+    if not texts:
+        raise UserError(f"{options.queries} holds no queries")
+    for text in texts:
+        try:
+            work(text)
+        except UserError as error:
+            if options.json:
+                print_json({"query": text, key: text, "error": str(error)})
+            else:
+                print_lines(f"{text}: {error}", file=sys.stderr)
+
+
+def _first_paths(results: Results, limit: int | None) -> Results:
+    """`--top` counts lines, and each copy of a photo has one."""
+    hits, left = [], limit
+    for hit in results.hits:
+        hits.append(replace(hit, paths=hit.paths[:left]))
+        left = left and left - len(hits[-1].paths)
+    return replace(results, hits=tuple(hit for hit in hits if hit.paths))
+
+
+def _show(results: Results, options: Namespace) -> None:
+    results = _first_paths(results, None if options.all else options.top)
+    if options.json:
+        print_json(results_as_json(results))
+    elif options.format or not (sys.stdout.isatty() or options.queries):  # many searches would run together in a pipe
+        print_lines(*heading(results), file=sys.stderr)
+        sys.stdout.buffer.write(FORMATS[options.format or "paths"](results.hits))
+    else:
+        print_results(results)
+    if options.copy_to:
+        copies = exports.copy_photos(results.hits, options.copy_to)
+        print_lines(f"Copied {counted(len(copies), 'photo')} to {options.copy_to}", file=sys.stderr)
+
+
+def search(options: Namespace) -> None:
+    scope, top = Scope(options.folder, options.since, options.until), None if options.all else options.top
+    if options.queries and options.format in ("csv", "coco"):
+        raise UserError(f"--{options.format} holds one search; use --json with --queries")
+    if (options.box and not options.like) or (options.like and (options.text or options.queries or options.all)):
+        raise UserError("--like takes a photo and perhaps --box, in place of a text, --queries or --all")
+
+    def show(text: str) -> None:
+        _show(library.search(text, top=top, near=options.near, scope=scope), options)
+
+    with open_library(options) as library:
+        if options.like:
+            _show(library.similar(options.like, options.box, top=options.top, scope=scope), options)
+            return
+        if options.queries:
+            library.search("Exist(Scene())", top=1, scope=scope)  # an empty library is one error, not one a line
+        _each_text(options, show, "query")
+
+
+def parse(options: Namespace) -> None:
+    def show(text: str) -> None:
+        best, *others = library.parse(text)
+        if options.json:
+            candidates = [{"program": str(r.program), "probability": r.probability} for r in (best, *others)]
+            read = {"program": str(best.program), "reading": in_words(best.program), "candidates": candidates}
+            print_json({"text": text, **read, "triples": best.triples, "unused": best.unused})
+        else:
+            print_lines(f"Read as: {in_words(best.program)}", f"Program: {best.program}")
+            print_lines(*(f"Triple: {' | '.join(triple)}" for triple in best.triples), *unused_note(best.unused))
+            print_lines(*(f"Or ({other.probability:.2f}): {other.program}" for other in others))
+
+    with open_library(options) as library:
+        _each_text(options, show, "text")
+
+
+def ask(options: Namespace) -> None:
+    with open_library(options) as library:
+        answer = library.ask(options.photo, " ".join(options.question), options.choice, symbolic=options.symbolic)
+    if options.json:
+        print_json(answer.as_json())
+        return
+    print_lines(f"{answer.answer}  (confidence {answer.confidence:.2f}, answered by the {answer.answered_by})")
+    if answer.program:
+        print_lines(f"Program: {answer.program}")
+    print_lines(*answer.notes)
+    print_trace(answer.trace)

@@ -1,0 +1,109 @@
+"""The commands that keep a library: `index`, `teach`, `status` and `forget`."""
+
+import sys
+import time
+from argparse import Namespace
+from dataclasses import asdict, replace
+
+from nscl_nl.index import IndexReport, Library, Skipped, Status, UserError
+from nscl_nl.parsers.wording import counted
+from nscl_nl.ui.commands import open_library
+from nscl_nl.ui.terminal import print_json, print_lines, progress_bar
+
+WATCH_SECONDS = 3.0
+SKIPPED_SHOWN = 20
+
+
+def _print_skipped(skipped: list[Skipped], most: int | None = None) -> None:
+    for item in skipped[:most]:
+        print_lines(f"Skipped {item.path}: {item.reason}")
+    if most and len(skipped) > most:
+        print_lines(f"... and {len(skipped) - most:,} more; `nscl status` lists them all")
+
+
+def _print_report(report: IndexReport, as_json: bool) -> None:
+    if as_json:
+        print_json(report)
+        return
+    _print_skipped(report.skipped, SKIPPED_SHOWN)
+    for folder in report.unplugged:
+        print_lines(f"{folder} is missing or empty, so its photos were kept; `nscl forget` discards them")
+    print_lines(report)
+
+
+def _watch(library: Library, last: IndexReport, options: Namespace) -> None:
+    pause = WATCH_SECONDS
+    while True:
+        time.sleep(pause)
+        started, unchanged = time.monotonic(), replace(last, indexed=0, removed=0, reused=last.reused + last.indexed)
+        try:
+            last = library.index(ray=options.ray)
+        except UserError as error:  # another writer, or a full disk: both may pass
+            print_lines(error, file=sys.stderr)
+            last = unchanged
+        if last != unchanged:
+            _print_report(last, options.json)
+        # An idle watch spends at most a tenth of its time scanning.
+        pause = WATCH_SECONDS if last.indexed else max(WATCH_SECONDS, 9 * (time.monotonic() - started))
+
+
+def index(options: Namespace) -> None:
+    with open_library(options) as library:
+        with progress_bar("Indexing") as progress:
+            report = library.index(*options.folders, exclude=options.exclude, progress=progress, ray=options.ray)
+        _print_report(report, options.json)
+        if options.watch:
+            _watch(library, report, options)
+
+
+def teach(options: Namespace) -> None:
+    with open_library(options) as library:
+        if options.forget:
+            library.forget_word(options.forget)
+            lines = [f"Forgot {options.forget}"]
+        elif options.list:
+            lines = library.words()
+        else:
+            learned = library.teach(options.word or "", options.photos, boxes=options.box, unlike=options.unlike)
+            lines = [f"Learned {options.word} from {counted(len(options.photos), 'photo')}, as {learned}"]
+        if options.json:
+            print_json({"words": library.words()})
+        else:
+            print_lines(*lines)
+
+
+def _print_status(found: Status) -> None:
+    print_lines(f"Library: {found.path} ({found.bytes / 1e6:,.1f} MB)")
+    print_lines(f"Photos: {found.photos:,} ({found.undated:,} with no capture date)")
+    if found.detector:
+        print_lines(f"Models: {found.detector}, {found.encoder}")
+    for folder, photos in found.folders.items():
+        print_lines(f"Folder: {folder} ({counted(photos, 'photo')}{'' if folder.is_dir() else ', missing'})")
+    if found.deleted:
+        print_lines(f"Scenes kept for deleted photos: {found.deleted:,}; `nscl forget --deleted` discards them")
+    if found.words:
+        print_lines(f"Taught words: {', '.join(found.words)}")
+    _print_skipped(found.skipped)
+
+
+def status(options: Namespace) -> None:
+    with open_library(options) as library:
+        found, problems = library.status(), library.check() if options.check else []
+    if options.json:
+        folders = [{"path": folder, "photos": photos} for folder, photos in found.folders.items()]
+        print_json({**asdict(found), "folders": folders, **({"problems": problems} if options.check else {})})
+    else:
+        _print_status(found)
+        if options.check and not problems:
+            print_lines("Check: the library is whole")
+    if problems:
+        raise UserError(f"The library is damaged ({problems[0]}); restore a copy, or index into a new one")
+
+
+def forget(options: Namespace) -> None:
+    with open_library(options) as library:
+        discarded = library.forget_folder(options.folder)
+    if options.json:
+        print_json({"discarded": discarded})
+    else:
+        print_lines(f"Discarded {counted(discarded, 'scene')}; no photo was touched")
