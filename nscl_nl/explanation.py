@@ -45,17 +45,18 @@ class Explanation:
     def __init__(self, run: Execution, at: int = 0) -> None:
         self.run, self.at, self.scene = run, at, run.batch.scenes[at]
 
-    def _side(self, node: p.Union, region: int) -> p.Objects:
-        """The side that a region belongs to."""
-        return max(node.first, node.second, key=lambda side: float(self.run(side)[self.at, region]))
+    def _side(self, node: p.Node, region: int) -> p.Node:
+        """Of a union, the side that a region belongs to."""
+        while isinstance(node, p.Union):
+            node = max(node.first, node.second, key=lambda side: float(self.run(side)[self.at, region]))
+        return node
 
     def _label(self, region: int) -> str:
         detected = 0 < region <= self.scene.detections
         return self.run.batch.labels[self.scene.class_ids[region - 1, 0]] if detected else "region"
 
     def _found(self, node: p.Node, region: int) -> Found:
-        while isinstance(node, p.Union):
-            node = self._side(node, region)
+        node = self._side(node, region)
         label = p.head_noun(node) or self._label(region)
         return Found(label, self.scene.pixels(region), round(float(self.run(node)[self.at, region].exp()), 4))
 
@@ -68,6 +69,15 @@ class Explanation:
         chances = self.run.countable(node)[self.at].exp()
         return (chances > MEMBER).nonzero()[:, 0].tolist()
 
+    def _faintest(self, noun: str | None) -> float:
+        return MISSING if noun and self.run.concepts.can_count(noun, self.run.batch.labels) else UNSEEN
+
+    def _if_there(self, node: p.Node, region: int) -> Iterator[Found]:
+        """Nothing where a set's noun is missing: in a near miss, the likeliest giraffe may be a person."""
+        side = self._side(node, region)
+        if not (noun := p.head_noun(side)) or self.run(p.every(noun))[self.at].max().exp() >= self._faintest(noun):
+            yield self._found(node, region)
+
     def _bound(self, node: p.Node, region: int) -> Iterator[Found | Arrow]:
         """The partners that put `region` in the set."""
         match node:
@@ -75,7 +85,7 @@ class Explanation:
                 partner = int(self.run.partners[node][self.at, region])
                 if self.run(node)[self.at, region] > -15:
                     partner = partner or self._best(other)
-                    yield self._found(other, partner)
+                    yield from self._if_there(other, partner)
                     ends = self.scene.pixels(region), self.scene.pixels(partner)
                     if isinstance(relation, p.Inverse):
                         yield Arrow(ends[1], relation.relation, ends[0])
@@ -110,21 +120,22 @@ class Explanation:
                 return
         for region in regions:
             shown = region or self._best(objects)
-            yield self._found(objects, shown)
+            yield from self._if_there(objects, shown)
             yield from self._bound(objects, shown)
 
     def evidence(self, program: p.Node) -> tuple[tuple[Found, ...], tuple[Arrow, ...]]:
         self.run(program)
         items = list(self._evidence(program))
         objects = {(item.label, item.box): item for item in reversed(items) if isinstance(item, Found)}
-        arrows = dict.fromkeys(item for item in items if isinstance(item, Arrow))
+        shown = {box for _, box in objects}
+        arrows = dict.fromkeys(
+            item for item in items if isinstance(item, Arrow) and {item.subject, item.object} <= shown
+        )
         return tuple(reversed(objects.values())), tuple(arrows)
 
     def referent_problem(self, node: p.Unique) -> str:
         """One of "missing", "ambiguous" and the empty string."""
-        noun = p.head_noun(node)
-        detectable = noun is not None and self.run.concepts.can_count(noun, self.run.batch.labels)
-        if self.run(node.objects)[self.at].max().exp() < (MISSING if detectable else UNSEEN):
+        if self.run(node.objects)[self.at].max().exp() < self._faintest(p.head_noun(node)):
             return "missing"
         second = self.run.countable(node.objects)[self.at].sort().values[-2:-1].exp()
         return "ambiguous" if node.objects != p.Scene() and bool((second > AMBIGUOUS).any()) else ""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from torch import nn
 
-from nscl_nl.answering.answerer import Answerer, asks_existence
+from nscl_nl.answering.answerer import Answerer, asks_existence, checks_a_look
 from nscl_nl.answering.baseline import TripleMlp
 from nscl_nl.concepts.blended import Blended
 from nscl_nl.concepts.grounded import Grounded
@@ -36,5 +36,5 @@ class Model(nn.Module):
         return self.grounded if self.by_look else self.paper
 
     def for_question(self, readings: Sequence[Reading]) -> Grounded | Blended | Paper:
-        is_search = bool(readings) and asks_existence(readings[0].program)
+        is_search = any(asks_existence(best.program) or checks_a_look(best.program) for best in readings[:1])
         return self.blended if self.by_look and not is_search else self.for_search

@@ -67,7 +67,10 @@ def parents(sentence: Sentence, child: int) -> list[int]:
     owners = {k - 1 for k in range(1, child) if sentence.link(k).possessive}
     # What follows an absent thing describes the scene, not it: "a dog without a leash on a beach".
     absent = {k for k in range(1, child) if sentence.link(k).absent and link.relation and not link.verb}
-    nearby = [k for k in range(child - 1, max(-1, child - 1 - REACH), -1) if k not in owners | absent]
+    # In "left of a car and right of a bus" both relations are of one thing, which the car is not.
+    is_parallel = link.joint in ("and", "or") and link.relation and sentence.link(child - 1).relation
+    barred = owners | absent | ({child - 1} if is_parallel else set())
+    nearby = [k for k in range(child - 1, max(-1, child - 1 - REACH), -1) if k not in barred]
     return [k for k in nearby if k == 0 or not sentence.mentions[k].pronoun] or [child - 1]
 
 

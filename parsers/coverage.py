@@ -29,6 +29,8 @@ def unused_words(words: list[Word], program: p.Node) -> tuple[str, ...]:
             return _lemmas(lexicon.singular(word.text)) <= used or (is_container and at + 1 < len(words))
         if word.role in ("negation", "quantity", "only", "alone"):
             return (denies if word.role == "negation" else counts) or _lemmas(word.text) <= used
+        if word.text in word_list("state") and at + 1 == len(words):  # "no one around"
+            return True
         if word.role == "preposition" and (at == 0 or word.meaning in JOINING or word.text == "by"):
             return True
         return not word.meaning or any(word.meaning in text or word.text in text for text in texts)

@@ -54,7 +54,7 @@ class Graph:
 
 def _bound(relation: str, host: Mention, thing: Mention) -> str:
     """What "with" and "in" mean between these two."""
-    if relation in ("with", "in", "wearing") and host.kind in ("person", "animal") and thing.kind == "clothing":
+    if relation in ("with", "in", "wearing") and host.is_alive and thing.kind == "clothing":
         return "wearing"
     return "having" if relation == "with" and thing.kind == "body" else relation
 
@@ -72,7 +72,9 @@ def _coordinate(graph: Graph, sentence: Sentence, child: int, sibling: int) -> N
     """In "a plate with rice and beans" the beans stand wherever the rice does."""
     link, thing = sentence.link(child), graph.things[child]
     continues = sentence.link(child + 1).copula and graph.edges_into(sibling) and link.joint != "or"
-    new_clause = link.copula or continues
+    lodged = any(edge.relation.split()[-1] in ("on", "in") and not edge.inverse for edge in graph.edges_into(sibling))
+    stands_apart = lodged and thing.is_alive and not graph.things[sibling].is_alive  # "a cat on a bed and a dog"
+    new_clause = link.copula or continues or (stands_apart and link.joint != "or")
     graph.joined_to[child] = sibling
     bare = sentence.words[thing.start].role not in ("article", "quantity") or sentence.link(sibling).without
     if graph.things[sibling].negated and not new_clause and (link.joint == "or" or bare):
@@ -143,11 +145,8 @@ def _attach(graph: Graph, sentence: Sentence, child: int, parent: int) -> None:
             and hosts[-1] - 1 in graph.roots
         ):
             hosts.append(hosts[-1] - 1)
-        hosts += [
-            k
-            for k in graph.roots
-            if parent < k < child and graph.joined_to.get(k) in (parent, k - 1) and k == child - 1
-        ]
+        if child - 1 in graph.roots and graph.joined_to.get(child - 1) in (parent, child - 2):
+            hosts += [k for k in graph.roots if parent < k < child and k in graph.joined_to]
         for host in hosts:
             if graph.things[host].negated == graph.things[parent].negated:
                 _relate(graph, host, link, child, sentence.words[thing.start].role == "article")
@@ -166,8 +165,8 @@ def _describe(graph: Graph, before: int, predicate: tuple[Word, ...]) -> None:
     earlier = [k for k in graph.things if k <= before] or list(graph.things)[:1]
     target = earlier[-1]
     opens_clause = predicate[0].role in ("auxiliary", "conjunction")
-    acts = any(word.role == "verb" for word in predicate) and graph.things[target].kind not in ("person", "animal")
-    if opens_clause or (acts and graph.things[graph.subject_of(target)].kind in ("person", "animal")):
+    acts = any(word.role == "verb" for word in predicate) and not graph.things[target].is_alive
+    if opens_clause or (acts and graph.things[graph.subject_of(target)].is_alive):
         target = graph.subject_of(target)
     thing, roles = graph.things[target], {word.role for word in predicate}
     modifiers = read_modifiers(list(predicate))
@@ -228,7 +227,8 @@ def _unwrap_photos(graph: Graph) -> None:
     graph.roots = sorted(set(graph.roots))
 
 
-def build_graph(sentence: Sentence, parents: tuple[int, ...]) -> Graph:
+def build_graph(sentence: Sentence, parents: tuple[int, ...], of_photos: bool = True) -> Graph:
+    """Without `of_photos`, "pictures" are things like any other, such as those on a wall."""
     graph = Graph(dict(enumerate(sentence.mentions)), roots=[0])
     opening = sentence.link(0)
     if opening.absent or opening.negated:
@@ -247,5 +247,6 @@ def build_graph(sentence: Sentence, parents: tuple[int, ...]) -> Graph:
         graph.change(0, negated=False)
         graph.edges.append(Edge(-1, opening.relation, 0, opening.passive))
         graph.roots = [-1 if root == 0 else root for root in graph.roots]
-    _unwrap_photos(graph)
+    if of_photos:
+        _unwrap_photos(graph)
     return graph

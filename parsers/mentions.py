@@ -36,6 +36,10 @@ class Mention:
     def kind(self) -> str:
         return lexicon.noun_entry(self.noun).kind
 
+    @property
+    def is_alive(self) -> bool:
+        return self.kind in ("person", "animal")
+
 
 def _role(words: list[Word], at: int) -> str:
     return words[at].role if 0 <= at < len(words) else ""
@@ -125,6 +129,8 @@ def _is_predicate(words: list[Word], start: int, body: list[Word], opening: list
         return False
     if not any(word.role in ("noun", "pronoun") for word in words[:start]):
         return False
+    while start > 2 and words[start - 1].role in ("conjunction", "comma") and _describes(words[start - 2]):
+        start -= 2  # the "blue" of "is red or blue" stands where "red" does
     before = words[start - 1]
     denied = before.text in ("not", "n't")
     if lexicon.noun_entry(body[-1].text).kind not in ("idea", "unknown"):  # "orange" may well be a thing
@@ -169,9 +175,8 @@ def _with_container_read(words: list[Word], mention: Mention) -> Mention:
     inner = _mention_at(words, mention.end + 1) if words[mention.end].text == "of" else None
     if inner is None or inner.pronoun:
         return mention
-    beings = inner.kind in ("person", "animal")
-    quantity = inner.quantity or (SEVERAL if grouped and (inner.plural or beings) else mention.quantity)
-    if mention.noun == "pair" and not quantity and (beings or inner.kind == "vehicle"):
+    quantity = inner.quantity or (SEVERAL if grouped and (inner.plural or inner.is_alive) else mention.quantity)
+    if mention.noun == "pair" and not quantity and (inner.is_alive or inner.kind == "vehicle"):
         quantity = Quantity(2, 2, stated=False)
     return replace(inner, start=mention.start, quantity=quantity, modifiers=mention.modifiers + inner.modifiers)
 

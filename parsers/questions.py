@@ -11,14 +11,17 @@ from nscl_nl.parsers.english import clean
 from nscl_nl.parsers.program_text import looks_like_program, read_program
 from nscl_nl.parsers.readings import Reading, comparison, graphs, objects_of, statement_readings
 from nscl_nl.parsers.statements import ATTRIBUTES, Compiler
-from nscl_nl.parsers.tables import word_list
+from nscl_nl.parsers.tables import meanings, word_list
 from nscl_nl.parsers.words import read_words
 
 Candidates = Iterator[tuple[p.Program, str]]  # each with a name for what sets it apart from the rule's others
+Read = Callable[[re.Match[str]], Candidates]
 
 BE = r"(?:is|are|was|were)"
 DO = r"(?:does|do|did|has|have|can|could|will|would)"
 THIS = r"(?:this|that|these|those|it|they|here|there|shown|pictured)"
+ARTICLE = "(?:an? |the )?"
+SIDE = "(?:left|right)"
 PROPERTY = "colou?r|material|shape|size|pattern"
 IN_THE_PHOTO = r",? ?\b(?:in|on|of) (?:the|this) (?:photo|picture|image|scene|photograph|pic|shot)\b,?"
 SEEN = rf" (?:(?:{BE}|can be) (?:there|here|visible|shown|pictured|seen|present|depicted)|(?:do|can) you see|{BE}$)"
@@ -34,19 +37,23 @@ OUTSIDE = (
 class Rule:
     example: str
     pattern: str
-    read: Callable[[re.Match[str]], Candidates]
+    read: Read
 
 
 RULES: list[Rule] = []
 
 
-def rule(example: str, pattern: str) -> Callable[[Callable[[re.Match[str]], Candidates]], None]:
-    return lambda read: RULES.append(Rule(example, pattern, read))
+def rule(example: str, pattern: str) -> Callable[[Read], Read]:
+    def add(read: Read) -> Read:
+        RULES.append(Rule(example, pattern, read))
+        return read
+
+    return add
 
 
-def _sets(statement: str, gap: str = "") -> Iterator[tuple[p.Objects, str]]:
+def _sets(statement: str, gap: str = "", of_photos: bool = True) -> Iterator[tuple[p.Objects, str]]:
     """The set for the statement's first noun, or for the noun `gap`, under each likely attachment."""
-    for rank, (_, graph) in enumerate(graphs(statement)[1][:2] if statement.strip() else []):
+    for rank, (_, graph) in enumerate(graphs(statement, of_photos)[1][:2] if statement.strip() else []):
         named = [k for k, thing in graph.things.items() if thing.noun == gap] if gap else graph.roots[:1]
         if named:
             compiler, focus = Compiler(graph), named[-1]
@@ -61,6 +68,11 @@ def _sets(statement: str, gap: str = "") -> Iterator[tuple[p.Objects, str]]:
             strict = compiler.is_strict(graph.subject_of(focus)) and graph.edges
             if not (rank or judged or strict or bare in (full, p.Scene())):
                 yield bare, "noun alone"
+
+
+def _superlative(word: str) -> str | None:
+    """The ordering that "bigger" or "biggest" stands for."""
+    return meanings("superlatives").get(re.sub("er$", "est", word))
 
 
 def _attribute(word: str) -> str:
@@ -79,9 +91,9 @@ def _count(found: re.Match[str]) -> Candidates:
     rest = re.sub(SEEN, " ", found["rest"]).removeprefix("of ")
     if owned := re.fullmatch(rf"(.+?) (?:{DO}|{BE}) ((?:the|this|that|he|she|it|they)\b.*(?:have|ing)(?: on)?)", rest):
         head = lexicon.singular(owned[1].split()[-1])  # "how many legs does the dog have"
-        yield from ((p.Count(objects), how) for objects, how in _sets(f"{owned[2]} {owned[1]}", head))
+        yield from ((p.Count(objects), how) for objects, how in _sets(f"{owned[2]} {owned[1]}", head, of_photos=False))
     else:
-        yield from ((p.Count(objects), how) for objects, how in _sets(rest))
+        yield from ((p.Count(objects), how) for objects, how in _sets(rest, of_photos=False))
 
 
 @rule(
@@ -89,7 +101,8 @@ def _count(found: re.Match[str]) -> Candidates:
     rf"(?:{BE} there|(?:do|can) you see|does (?:this|it) (?:show|contain|have)) (?P<rest>.+)",
 )
 def _exists(found: re.Match[str]) -> Candidates:
-    yield from ((reading.program, f"attachment {k}") for k, reading in enumerate(statement_readings(found["rest"])))
+    readings = statement_readings(found["rest"], of_photos=False)
+    yield from ((reading.program, f"attachment {k}") for k, reading in enumerate(readings))
 
 
 @rule(
@@ -141,8 +154,30 @@ def _where(found: re.Match[str]) -> Candidates:
 
 
 @rule(
+    "Is the cup on the left or the right?",
+    rf"{BE} (?P<subject>.+?) (?:on|to|at) the {SIDE} or (?:(?:on |to )?the )?{SIDE}",
+)
+def _side(found: re.Match[str]) -> Candidates:
+    if subject := objects_of(found["subject"]):
+        yield p.Choose(p.Unique(subject), "on the left", "on the right"), ""
+
+
+@rule(
+    "Which is bigger, the cat or the dog?",
+    rf"(?:which|what|who)(?: (?P<noun>.+?))? {BE} (?:the )?(?P<how>\w+e(?:r|st))"
+    rf"(?:,? {ARTICLE}(?P<a>.+?) or {ARTICLE}(?P<b>.+))?",
+)
+def _most(found: re.Match[str]) -> Candidates:
+    superlative = _superlative(found["how"])
+    if superlative and found["a"] and (first := objects_of(found["a"])) and (second := objects_of(found["b"])):
+        yield p.Choose(p.Unique(p.FilterMost(p.Union(first, second), superlative)), found["a"], found["b"]), ""
+    elif superlative and found["noun"] and (objects := objects_of(found["noun"])):
+        yield p.Query(p.Unique(p.FilterMost(objects, superlative)), "name"), ""
+
+
+@rule(
     "Is the door open or closed?",
-    rf"(?:which )?{BE} (?P<subject>.+?) (?:an? )?(?P<a>\w+) or (?:an? )?(?P<b>\w+(?: \w+)?)",
+    rf"(?:which )?{BE} (?P<subject>.+?) (?:an? )?(?P<a>\w+) or {ARTICLE}(?P<b>\w+(?: \w+)?)",
 )
 def _either(found: re.Match[str]) -> Candidates:
     subject = None if re.fullmatch(THIS, found["subject"]) else objects_of(found["subject"])
@@ -191,7 +226,15 @@ def _which(found: re.Match[str]) -> Candidates:
     yield from _query(noun if has_subject or not rest else f"{noun} {found['aux']} {rest}", attribute)
 
 
-@rule("Is the cat sleeping on the couch?", rf"(?P<aux>{BE}|{DO}) (?P<rest>.+)")
+@rule("Are all the cars red?", rf"(?P<aux>{BE}|{DO}) (?:all|both|every|each)(?: of)? (?P<rest>.+)")
+def _all(found: re.Match[str]) -> Candidates:
+    for program, how in _yes_or_no(found):
+        if isinstance(program, p.BelongTo) and isinstance(program.object, p.Unique):
+            subjects = program.object.objects
+            yield p.And(p.Exist(subjects), p.Not(p.Exist(p.Exclude(subjects, program.objects)))), how
+
+
+@rule("Is the cat sleeping on the couch?", rf"(?P<aux>{BE}|{DO}) (?P<rest>(?!.* or ).+)")
 def _yes_or_no(found: re.Match[str]) -> Candidates:
     if whole := re.fullmatch(r"(?:this|that|it|these|those) ((?:an?|in|at|on) .+|\w+)", found["rest"]):
         yield from ((reading.program, "photo") for reading in list(statement_readings(whole[1]))[:1])
@@ -224,10 +267,13 @@ FRAME = {  # the words of a question's own shape, which its rule accounts for
     *("kind", "type", "sort", "breed", "color", "colour", "made", "doing", "number", "see", "same", "count"),
     *("how", "what", "many", "thing", "located", "called", "show", "contain"),
 }
+COMPARING = ("more", "fewer", "less", "than", "equal")
 
 
 def _reading(text: str, program: p.Program, features: tuple[str, ...]) -> Reading:
     unused = unused_words(read_words(text), program)
+    if any(isinstance(node, p.Comparison | p.FilterMost) for node in program.walk()):
+        unused = tuple(word for word in unused if word not in COMPARING and not _superlative(word))
     unused = tuple(word for word in unused if lexicon.singular(word) not in FRAME and word not in word_list("state"))
     return Reading(program, unused=unused, features=features)
 
@@ -238,6 +284,7 @@ def read_question(text: str) -> list[Reading]:
         return [Reading(read_program(text))]
     text = re.sub(IN_THE_PHOTO, "", clean(text).rstrip("?.! ")).strip()
     text = re.sub(r"^(what|who|where)'?s\b", r"\1 is", re.sub(r"^(?:please |(?:can you )?tell me )", "", text))
+    text = re.sub(rf"^({BE}|{DO})n't\b", r"\1", text)  # "isn't it red?" is answered as "is it red?" is
     for each in RULES if not re.search(OUTSIDE, text) else []:
         if (found := re.fullmatch(each.pattern, text)) and (candidates := dict(reversed(list(each.read(found))))):
             name = each.read.__name__.strip("_")
@@ -249,4 +296,4 @@ def read_question(text: str) -> list[Reading]:
 
 
 def is_question(text: str) -> bool:
-    return bool(re.match(rf"\s*(?:what|which|who|whose|where|why|how|{BE}|does|do|did)\b", text.lower()))
+    return bool(re.match(rf"\s*(?:what|which|who|whose|where|why|how|{BE}|does|do|did)(?:n\W?t)?\b", text.lower()))

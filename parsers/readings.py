@@ -48,13 +48,12 @@ class Reading:
     rank: int = field(default=0, repr=False)  # its place in the order of the question rules
 
 
-def graphs(text: str) -> tuple[Sentence, list[tuple[float, Graph]]]:
+def graphs(text: str, of_photos: bool = True) -> tuple[Sentence, list[tuple[float, Graph]]]:
     """The text's scene graphs with their log-probabilities, best first. There are none without a noun."""
     sentence = Sentence.of(read_words(text))
     ways = attachments(sentence, shipped("attachments")) if sentence.mentions else []
-    return sentence, [
-        (score, build_graph(sentence, way)) for score, way in ways if score > ways[0][0] + math.log(DOUBTFUL)
-    ]
+    likely = [(score, way) for score, way in ways if score > ways[0][0] + math.log(DOUBTFUL)]
+    return sentence, [(score, build_graph(sentence, way, of_photos)) for score, way in likely]
 
 
 def _compiler(text: str) -> Compiler | None:
@@ -132,11 +131,11 @@ def _loose_wording(sentence: Sentence, compiler: Compiler) -> str:
     return " ".join(word.text for word in kept if word.role not in ("negation", "comma"))
 
 
-def statement_readings(text: str) -> Iterator[Reading]:
+def statement_readings(text: str, of_photos: bool = True) -> Iterator[Reading]:
     if compared := comparison(text):
         yield Reading(compared)
         return
-    sentence, found = graphs(text)
+    sentence, found = graphs(text, of_photos)
     if not found:  # "blurry", "smiling", "not blurry"
         negations = sum(word.role == "negation" for word in sentence.words)
         rest = " ".join(word.text for word in sentence.words if word.role != "negation")

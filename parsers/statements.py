@@ -12,7 +12,8 @@ from nscl_nl.parsers.mentions import Mention, Modifier
 from nscl_nl.parsers.quantities import Quantity
 from nscl_nl.parsers.tables import meanings, word_list
 
-DIRECTIONS = ("left of", "right of", "above", "below", "far from")
+DIRECTIONS = ("above", "below", "far from")
+NEVER_LOOSE = ("left of", "right of", "er than")
 BEINGS = p.Union(p.every("person"), p.every("animal"))
 SIDES = {"left": "leftmost", "right": "rightmost"}
 ATTRIBUTES = {"color": "colour", "colour": "colour", "size": "size", "material": "material", "shape": "shape",
@@ -164,9 +165,7 @@ class Compiler:
                 for t in things
             )
             or any(m.negated or m.options[0] in (*places, *SIDES) for m in modifiers)
-            or any(
-                e.negated or e.relation.endswith(DIRECTIONS[:2]) or (terse and e.relation in DIRECTIONS) for e in edges
-            )
+            or any(e.negated or e.relation.endswith(NEVER_LOOSE) or (terse and e.relation in DIRECTIONS) for e in edges)
         )
 
     def _different_objects(self, roots: list[int]) -> list[p.Truth]:

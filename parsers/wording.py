@@ -31,7 +31,8 @@ def unused_note(words: Sequence[str]) -> list[str]:
     return [f"Not used: {', '.join(words)}"] if words else []
 
 
-def _relation(relation: p.Relation, other: str) -> str:
+def _relation(relation: p.Relation, other: str, many: bool) -> str:
+    them = "them" if many else "it"
     match relation:
         case p.Same(attribute):
             return f"of the same {attribute} as {other}"
@@ -39,8 +40,13 @@ def _relation(relation: p.Relation, other: str) -> str:
             return f"of {other}"
         case p.Inverse(name):
             passive = lexicon.is_inflected(name) and not name.endswith("ing")
-            return f"{name} by {other}" if passive else f"with {other} {name} it"
-    return f"and, apart from it, {other}" if relation == p.BESIDES else f"{relation} {other}"
+            return f"{name} by {other}" if passive else f"with {other} {name} {them}"
+    return f"and, apart from {them}, {other}" if relation == p.BESIDES else f"{relation} {other}"
+
+
+def _before_relation(subjects: p.Objects, many: bool) -> str:
+    """An "and" shows that the next relation is the subject's too, and not that of the last thing named."""
+    return things(subjects, many) + (" and" if isinstance(subjects, p.Related) else "")
 
 
 def things(node: p.Node, many: bool = False) -> str:
@@ -52,17 +58,21 @@ def things(node: p.Node, many: bool = False) -> str:
             after = " " in word and not lexicon.is_colour(word.split()[-1])
             return f"{things(objects, many)} {word}" if after else f"{word} {things(objects, many)}"
         case p.Related(subjects, relation, objects):
-            return f"{things(subjects, many)} {_relation(relation, one(objects))}"
+            return f"{_before_relation(subjects, many)} {_relation(relation, one(objects), many)}"
         case p.Relate(anchor, relation):
-            return f"{things(p.Scene(), many)} {_relation(relation, 'the ' + things(anchor))}"
+            return f"{things(p.Scene(), many)} {_relation(relation, 'the ' + things(anchor), many)}"
         case p.AERelate(anchor, attribute):
             return things(p.Relate(anchor, p.Same(attribute)), many)
         case p.Intersection(first, second):
             return f"{things(first, many)} that is also {one(second)}"
         case p.Union(first, second):
             return f"{things(first, many)} or {things(second, many)}"
+        case p.Exclude(objects, p.Filter(inner, word)) if inner == p.every(p.head_noun(objects) or "thing"):
+            return f"{things(objects, many)} that {'are' if many else 'is'} not {word}"
+        case p.Exclude(objects, p.Related(_, p.Inverse(name), others)) if not lexicon.is_inflected(name):
+            return f"{_before_relation(objects, many)} {_relation(p.Inverse(name), 'no ' + things(others), many)}"
         case p.Exclude(objects, p.Related(_, relation, others)):
-            return f"{things(objects, many)} not {_relation(relation, one(others))}"
+            return f"{_before_relation(objects, many)} not {_relation(relation, one(others), many)}"
         case p.Exclude(objects, unwanted):
             return f"{things(objects, many)} other than {one(unwanted)}"
         case p.FilterMost(objects, superlative):

@@ -22,6 +22,8 @@ ARTICLES = ("a", "an", "the")
 LONGEST_PHRASE = 8
 SPELLED_OUT = (
     (r"\b(?:no[ -]one|nobody|noone)\b", "no person"),
+    (r"\bwith nothing (?:on|in|inside) (?:it|them)\b", "that is empty"),
+    (r"\bnothing\b(?! but| except)", "no thing"),
     (r"(?<=[a-z])-(?=[a-z])", " "),
     (r"\b(?:to|on|at) (?:its|his|her|their) (left|right)(?: side)?(?=$|\W (?:and|but)|[,.])", r"\1 of it"),
     (r"\b(?:positioned|located|situated|placed|appearing|somewhere|directly) (?=\w)", ""),
@@ -163,7 +165,9 @@ def _open_role(words: list[Word], at: int, verbs: Ranker) -> str:
     word = words[at]
     text, found = word.text, lexicon.entry(word.text)
     after_article = at > 0 and (words[at - 1].role in ("quantity", "possessive") or words[at - 1].text in ARTICLES)
-    if may_be_verb(word) and not after_article and verbs.log_probabilities(verb_options(words, at))[1] > math.log(0.5):
+    is_listed = at > 0 and words[at - 1].text == "and" and found.link == "same"  # "a suit and tie"
+    may_act = may_be_verb(word) and not (after_article or is_listed)
+    if may_act and verbs.log_probabilities(verb_options(words, at))[1] > math.log(0.5):
         before = next((w for w in reversed(words[:at]) if not lexicon.is_modifier(w.text)), None)
         opens_phrase = before is None or before.role in ("preposition", "article") or before.text in ("no", "without")
         names_next = at + 1 < len(words) and words[at + 1].role in ("content", "noun")

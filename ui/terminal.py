@@ -43,6 +43,8 @@ def progress_bar(name: str) -> Iterator[Progress]:
             bars.append(tqdm(desc=name, total=total, initial=done, unit="photo", mininterval=1, smoothing=0.05))
         for bar in bars:
             bar.update(done - bar.n)
+            if done == total:  # before whatever is logged next
+                bar.close()
 
     try:
         yield show

@@ -10,9 +10,12 @@ from torch import Tensor, nn
 from nscl_nl.answering.prior import Prior
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.cues import answer_cues
+from nscl_nl.concepts.geometry import EXACT, PLACES
 from nscl_nl.concepts.space import Space
-from nscl_nl.executor import Concepts, Execution
+from nscl_nl.concepts.terms import nouns_of
+from nscl_nl.executor import ANYWHERE, Concepts, Execution
 from nscl_nl.logspace import NEVER, log_not, log_of
+from nscl_nl.parsers import lexicon
 from nscl_nl.parsers import program as p
 from nscl_nl.parsers.readings import Reading
 from nscl_nl.parsers.tables import word_list
@@ -38,6 +41,25 @@ def as_typed(choices: Sequence[str]) -> dict[str, str]:
 def asks_existence(program: p.Program | None) -> bool:
     """Such a question takes nothing for granted about the photo, so it is a search of that one photo."""
     return isinstance(program, p.Truth) and not any(isinstance(node, p.Unique) for node in program.walk())
+
+
+def checks_a_look(program: p.Program | None) -> bool:
+    """Whether a truth asks only where detected things are, or of what colour.
+
+    People mostly ask such questions of things that they are true of, so a prior would say yes to any of them.
+    """
+    if not isinstance(program, p.Truth) or not all(lexicon.noun_entry(noun).link for noun in nouns_of(program)):
+        return False
+    checked = []
+    for node in program.walk():
+        match node:
+            case p.Filter(objects, word) if objects != p.Scene():
+                checked.append(word in PLACES or lexicon.is_colour(word.split()[-1]))
+            case p.Related(_, relation):
+                checked.append(relation in EXACT and relation not in ANYWHERE)
+            case p.Photo():
+                return False
+    return bool(checked) and all(checked)
 
 
 def kind_of(program: p.Program | None) -> int:
@@ -74,7 +96,9 @@ def through(run: Execution, program: p.Program, candidates: Sequence[str]) -> Te
         assert isinstance(program, p.Word)
         values, places = run(program)[0], {word: k for k, word in enumerate(run.words(program))}
         if isinstance(program, p.Choose):  # "on the left" answers "left or right?"
-            places = {a: k for a in candidates for word, k in places.items() if set(a.split()) & set(word.split())}
+            shared = set(program.first.split()) & set(program.second.split())
+            telling = {k: set(word.split()) - shared or {word} for word, k in places.items()}
+            places = {a: k for a in candidates for k, words in telling.items() if words & set(a.split())} | places
     return torch.cat([values, torch.tensor([NEVER])])[[places.get(answer, -1) for answer in candidates]]
 
 

@@ -9,7 +9,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nscl_nl.answering.answerer import Answerer, as_typed, asks_existence, executions, kind_of, normalised
+from nscl_nl.answering.answerer import (
+    Answerer,
+    as_typed,
+    asks_existence,
+    checks_a_look,
+    executions,
+    kind_of,
+    normalised,
+    through,
+)
 from nscl_nl.answering.reader import reader
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.cues import BASIC_COLOURS
@@ -97,7 +106,8 @@ def _sure_enough(run: Execution, question: str, reading: Reading) -> float:
     """From how sure a program's own result stands, whatever people usually answer."""
     if looks_like_program(question):
         return 0
-    if isinstance(reading.program, p.Truth | p.Count) and is_plain(reading.program, run.batch.labels):
+    by_boxes = isinstance(reading.program, p.Truth | p.Count) and is_plain(reading.program, run.batch.labels)
+    if by_boxes or checks_a_look(reading.program):
         return math.inf if reading.unused else SURE_OF_BOXES
     return SURE if asks_existence(reading.program) else math.inf
 
@@ -113,6 +123,13 @@ def _symbolic(
             return own.log_softmax(0), "the program's result"
     kind = kind_of(readings[0].program if readings else None)
     return answerer.mixed(answerer.cues(run, question, readings, candidates), kind).log_softmax(0), how
+
+
+def _is_doubtful(run: Execution, program: p.Program | None, scores: Tensor, candidates: Sequence[str]) -> bool:
+    """However sure the usual answer is, it does not overrule a program's yes or no unchecked."""
+    if program is None or scores.max().exp() < UNSURE:
+        return True
+    return isinstance(program, p.Truth) and bool(through(run, program, candidates).argmax() != scores.argmax())
 
 
 def reader_cues(scores: Tensor, photo: Path, question: str, candidates: Sequence[str]) -> tuple[Tensor, Tensor]:
@@ -152,11 +169,11 @@ def answer(
     trace, by = (list(explanation.steps(program)), "program") if program else ([], "prior")
     referent, notes = _caveats(explanation, readings[0]) if readings else ("", [])
     if program and not choices and (absent := _missing(explanation, program)):
-        sure = 1 - float(run(absent).max().exp())
-        return Answer(question, program, f"no {things(absent)} found", sure, by, tuple(trace), {}, referent)
+        sure, looked = 1 - float(run(absent).max().exp()), trace[:-1]  # the last step's result is about nothing
+        return Answer(question, program, f"no {things(absent)} found", sure, by, tuple(looked), {}, referent)
     trace.append(Step("Answer", how, float(scores.max().exp()), candidates[int(scores.argmax())]))
 
-    if photo and not looks_like_program(question) and (program is None or scores.max().exp() < UNSURE):
+    if photo and not looks_like_program(question) and _is_doubtful(run, program, scores, candidates):
         is_open = not choices and not isinstance(program, p.Truth | p.Count | p.Choose)
         written, chance = reader().write(photo, question) if is_open else ("", 0.0)
         if written and program is None:

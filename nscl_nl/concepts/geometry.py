@@ -36,6 +36,10 @@ class Pairs:
         self.larger = (boxes.areas(subject) / boxes.areas(other)).log()
         self.nearer = subject[:, 3] - other[:, 3]  # on level ground, nearer things stand lower in the frame
 
+    @property
+    def taller(self) -> Tensor:
+        return (boxes.sizes(self.subject) / boxes.sizes(self.other))[:, 1].log()
+
     @cached_property
     def touching(self) -> Tensor:
         return (0.02 - self.gaps.amax(1)) / 0.012
@@ -71,6 +75,11 @@ def _beyond(offset: Tensor) -> Tensor:
     return (offset - MARGIN) / SOFTNESS
 
 
+def _exceeds(log_ratio: Tensor) -> Tensor:
+    """Of two lengths. Within a twentieth they are level."""
+    return (log_ratio - 0.05) / SOFTNESS
+
+
 def _all(*logits: Tensor) -> Tensor:
     return torch.stack(logits).amin(0)
 
@@ -85,13 +94,19 @@ def _near_edge(pairs: Pairs) -> Tensor:
     return _all(pairs.within(0.1), (outward - 0.22) / 0.05)
 
 
-# These mean what they say of boxes, and are not trained. Left and right are the viewer's.
+# These mean what they say of boxes, and are not trained. Left, right and size are as the viewer sees them.
 EXACT: dict[str, Callable[[Pairs], Tensor]] = {
     "left of": lambda pairs: _beyond(-pairs.right),
     "right of": lambda pairs: _beyond(pairs.right),
     "above": lambda pairs: _beyond(-pairs.down),
     "below": lambda pairs: _beyond(pairs.down),
     "far from": lambda pairs: (pairs.distance - 0.2) / 0.04,
+    "larger than": lambda pairs: _exceeds(pairs.larger / 2),
+    "smaller than": lambda pairs: _exceeds(-pairs.larger / 2),
+    "taller than": lambda pairs: _exceeds(pairs.taller),
+    "shorter than": lambda pairs: _exceeds(-pairs.taller),
+    "nearer than": lambda pairs: _beyond(pairs.nearer + MARGIN / 2),
+    "farther than": lambda pairs: _beyond(MARGIN / 2 - pairs.nearer),
     "and": lambda pairs: torch.full_like(pairs.right, 12),
     "with": lambda pairs: _or_else(pairs.within(0.15), 0.85),  # anywhere in the photo, but close by is better
 }

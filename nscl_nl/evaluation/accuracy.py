@@ -25,7 +25,7 @@ class Share:
         count, mean = len(scores), sum(scores) / len(scores)
         centre, spread = mean + Z**2 / (2 * count), Z * math.sqrt(mean * (1 - mean) / count + Z**2 / (4 * count**2))
         low, high = ((centre + side * spread) / (1 + Z**2 / count) for side in (-1, 1))
-        return Share(round(100 * mean, 2), round(100 * low, 2), round(100 * high, 2), count)
+        return Share(round(100 * mean, 2), round(100 * max(0.0, low), 2), round(100 * high, 2), count)
 
     def __str__(self) -> str:
         return f"{self.percent:5.1f}  ({self.low:.1f} to {self.high:.1f}, {self.questions:,} questions)"

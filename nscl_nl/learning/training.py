@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -111,8 +111,10 @@ def _start(header: Header, base: ConceptFile, glove: str | None) -> Model:
 
 
 @torch.no_grad()
-def train_concepts(questions: Sequence[Question], plan: Plan, base: ConceptFile, out: Path) -> list[Point]:
-    """The result keeps `base`'s search half, and replaces everything that answers teach."""
+def train_concepts(
+    questions: Sequence[Question], plan: Plan, base: ConceptFile, out: Path, show: Callable[[Point], None] = log.info
+) -> list[Point]:
+    """The result keeps `base`'s search half, and replaces everything that answers teach. `show` gets each new point."""
     if out.is_dir():
         raise UserError(f"{out} is a folder; --out takes a file name")
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -142,13 +144,14 @@ def train_concepts(questions: Sequence[Question], plan: Plan, base: ConceptFile,
         loss = curriculum.train_epoch(model, cache, lessons, stage, f"{stage.name} {epoch}")
         accuracy = curriculum.programs_accuracy(model, cache, held_out[:CURVE_QUESTIONS])
         curve.append(Point(stage.name, epoch, round(loss, 4), round(accuracy, 2)))
-        log.info("%s", curve[-1])
+        show(curve[-1])
         write_whole(checkpoint, save(model.state_dict(), {"run": run, "curve": json.dumps(list(map(asdict, curve)))}))
 
     torch.manual_seed(plan.seed)
     mixing.fit_prior(model.answerer.prior, pairs)
     mixing.fit_baseline(model, cache, lessons)
     curve.append(Point("with prior", 1, curve[-1].loss, round(mixing.fit_mixing(model, cache, held_out), 2)))
+    show(curve[-1])
     if plan.reader:
         mixing.fit_reader(model, cache, held_out)
     save_concepts(out, header, model.state_dict())

@@ -23,6 +23,12 @@ def ask(indexed, photos, monkeypatch):
         ("coffee.png", "How many people are in the picture?", "0"),
         ("coffee.png", "Is the spoon to the right of the cup?", "yes"),
         ("coffee.png", "Is the spoon to the left of the cup?", "no"),
+        ("coffee.png", "Is the spoon on the left or the right?", "on the right"),
+        ("coffee.png", "Which is bigger, the spoon or the cup?", "cup"),
+        ("motorcycle_left.png", "Are all the motorcycles blue?", "no"),
+        ("motorcycle_left.png", "Is there a blue motorcycle?", "no"),
+        ("motorcycle_left.png", "Is the motorcycle blue?", "no"),
+        ("motorcycle_left.png", "Is the motorcycle red?", "yes"),
         ("coffee.png", "What is in the cup?", "coffee"),
         ("motorcycle_left.png", "What colour is the motorcycle?", "red"),
         ("chelsea.png", "What animal is this?", "cat"),
@@ -38,6 +44,11 @@ def test_answers(ask, photo, question, expected):
 def test_a_missing_referent_is_not_a_no(ask):
     answer = ask("coffee.png", "Is the giraffe sleeping?")
     assert (answer.answer, answer.referent) == ("no giraffe found", "missing")
+    assert "BelongTo" not in [step.operation for step in answer.trace]
+
+
+def test_a_choice_may_be_worded_differently_from_the_question(ask):
+    assert ask("coffee.png", "Is the spoon on the left or the right?", ["left", "right side"]).answer == "right side"
 
 
 def test_choices_come_back_as_typed_in_any_order(ask):

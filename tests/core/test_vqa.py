@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 
 from nscl_nl.concept_file import ConceptFile
 from nscl_nl.evaluation import runner
-from nscl_nl.evaluation.accuracy import vqa_accuracy
+from nscl_nl.evaluation.accuracy import Share, vqa_accuracy
 from nscl_nl.index import Library, UserError
 from nscl_nl.learning import curriculum
 from nscl_nl.learning.glove import read_glove
@@ -48,6 +48,10 @@ def files(photos, tmp_path):
 @pytest.mark.parametrize(("agreeing", "expected"), [(0, 0), (1, 0.3), (2, 0.6), (3, 0.9), (4, 1), (10, 1)])
 def test_official_accuracy(agreeing, expected):
     assert vqa_accuracy("red", ["red"] * agreeing + ["blue"] * (10 - agreeing)) == pytest.approx(expected)
+
+
+def test_an_interval_has_no_negative_zero():
+    assert "-" not in "".join(str(Share.of([0] * count)) for count in range(1, 100))
 
 
 def test_answers_are_normalised_only_when_people_differ():

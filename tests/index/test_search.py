@@ -24,6 +24,8 @@ def names(results):
         ("a spoon to the right of a cup", {"coffee"}),
         ("a spoon to the left of a cup", set()),
         ("a cup without a spoon", set()),
+        ("a cup bigger than a spoon", {"coffee"}),
+        ("a cup smaller than a spoon", set()),
         ("a red motorbike", {"motorcycle_left"}),
         ("a blue motorbike", set()),
         ("exactly one cat", {"chelsea"}),
@@ -56,6 +58,12 @@ def test_a_match_shows_its_boxes_and_steps(library):
 
 def test_near_misses_follow_the_matches(library):
     assert [hit.match for hit in library.search("a cat", top=3, near=True).hits] == [True, False, False]
+
+
+def test_a_near_miss_shows_only_the_things_that_it_has(library):
+    hits = library.search("a cat and a giraffe left of a bus", top=6, near=True).hits
+    assert [(hit.path.stem, found.label) for hit in hits for found in hit.objects] == [("chelsea", "cat")]
+    assert not any(hit.relations for hit in hits)
 
 
 def test_too_few_is_a_nearer_miss_than_none(library):

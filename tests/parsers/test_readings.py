@@ -51,6 +51,15 @@ SEARCHES = {
     "a table with no cups on it": "Exist(Exclude(<table>, Related(<table>, Inverse('on'), <cup>)))",
     "a car that is not red": "Exist(Exclude(<car>, Filter(<car>, 'red')))",
     "only cats": "And(Exist(<cat>), Not(Exist(Exclude(Union(<person>, <animal>), <cat>))))",
+    "cars that are not red or blue": "Exist(Exclude(<car>, Union(Filter(<car>, 'red'), Filter(<car>, 'blue'))))",
+    "a man holding nothing": "Exist(Exclude(<man>, Related(<man>, 'holding', Scene())))",
+    "a plate with nothing on it": "Exist(Filter(<plate>, 'empty'))",
+    "a bus with no one around": "And(Exist(<bus>), Not(Exist(<person>)))",
+    "a dog bigger than a cat": "Exist(Related(<dog>, 'larger than', <cat>))",
+    "a car closer than the bus": "Exist(Related(<car>, 'nearer than', <bus>))",
+    "two cats on a bed and one dog": "And(Exactly(Related(<cat>, 'on', <bed>), 2), Exactly(<dog>, 1))",
+    "a man left of a car and right of a bus": "Exist(Related(Related(<man>, 'left of', <car>), 'right of', <bus>))",
+    "a suit and tie on a bed": "And(Exist(Related(<suit>, 'on', <bed>)), Exist(Related(<tie>, 'on', <bed>)))",
     "two dogs": "Exactly(<dog>, 2)",
     "just 2 wine glasses": "Exactly(<wine glass>, 2)",
     "twenty-one birds": "Exactly(<bird>, 21)",
@@ -89,12 +98,33 @@ QUESTIONS = {
     "Is the cat left of the laptop?": "BelongTo(Unique(<cat>), Related(<cat>, 'left of', <laptop>))",
     "Is the door open or closed?": "Choose(Unique(<door>), 'open', 'closed')",
     "What room is this?": "QueryPhoto('room')",
+    "How many pictures on the wall?": "Count(Related(<picture>, 'on', <wall>))",
+    "Are there pictures on the wall?": "Exist(Related(<picture>, 'on', <wall>))",
+    "Are there fewer cars than buses?": "CLessThan(Count(<car>), Count(<bus>))",
+    "Isn't the bus red?": "BelongTo(Unique(<bus>), Filter(<bus>, 'red'))",
+    "Are all the cars red?": "And(Exist(<car>), Not(Exist(Exclude(<car>, Filter(<car>, 'red')))))",
+    "Which animal is bigger?": "Query(Unique(FilterMost(<animal>, 'largest')), 'name')",
+    "Which is closer, the cat or the dog?": "Choose(Unique(FilterMost(Union(<cat>, <dog>), 'nearest')), 'cat', 'dog')",
+    "Is the cup on the left or the right?": "Choose(Unique(<cup>), 'on the left', 'on the right')",
 }
 
 
 @pytest.mark.parametrize("text", QUESTIONS)
 def test_questions(text):
-    assert short(read_question(text)[0].program) == QUESTIONS[text]
+    best = read_question(text)[0]
+    assert (short(best.program), best.unused) == (QUESTIONS[text], ())
+
+
+def test_an_either_or_question_is_never_answered_yes():
+    assert read_question("Is the man sitting on the bench or standing next to it?") == []
+
+
+def test_the_reading_shows_what_a_relation_hangs_on():
+    readings = read_search("a man holding a cup next to a laptop")
+    assert {in_words(reading.program) for reading in readings} == {
+        "a man holding a cup next to a laptop",
+        "a man holding a cup and next to a laptop",
+    }
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.example)

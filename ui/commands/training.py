@@ -1,6 +1,8 @@
 """The commands that work on question files: `train` and `eval`."""
 
+import sys
 from argparse import Namespace
+from functools import partial
 
 from nscl_nl.concept_file import ConceptFile
 from nscl_nl.perception.settings import detector_name
@@ -16,11 +18,12 @@ def train(options: Namespace) -> None:
         options.recipe, detector, options.glove, options.prior_text, options.epochs, options.seed, options.reader
     )
     questions = read_vqa(options.questions, options.annotations, options.images)
-    curve = train_concepts(questions, plan, ConceptFile(options.concepts), options.out)
+    show = partial(print_lines, file=sys.stderr if options.json else sys.stdout)
+    curve = train_concepts(questions, plan, ConceptFile(options.concepts), options.out, show)
     if options.json:
         print_json({"out": options.out, "curve": curve})
     else:
-        print_lines(*curve, f"Wrote {options.out}")
+        print_lines(f"Wrote {options.out}")
 
 
 def evaluate(options: Namespace) -> None:
