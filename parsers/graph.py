@@ -227,6 +227,20 @@ def _unwrap_photos(graph: Graph) -> None:
     graph.roots = sorted(set(graph.roots))
 
 
+def _unwrap_close_ups(graph: Graph) -> None:
+    """In "a close-up of a flower" the close-up is no thing of its own, but how the flower looks."""
+    for root in list(graph.roots):
+        thing, below = graph.things[root], [edge for edge in graph.edges if edge.parent == root]
+        shown = [edge.child for edge in below if edge.relation in ("of", "having")]
+        if thing.noun in word_list("close-up") and shown and not (thing.negated or thing.modifiers):
+            for child in shown:
+                graph.change(child, modifiers=(*graph.things[child].modifiers, Modifier((thing.noun,))))
+            kept = [edge for edge in graph.edges if edge.child not in shown]
+            graph.edges = [replace(edge, parent=shown[0]) if edge.parent == root else edge for edge in kept]
+            graph.roots = sorted({*graph.roots, *shown} - {root})
+            del graph.things[root]
+
+
 def build_graph(sentence: Sentence, parents: tuple[int, ...], of_photos: bool = True) -> Graph:
     """Without `of_photos`, "pictures" are things like any other, such as those on a wall."""
     graph = Graph(dict(enumerate(sentence.mentions)), roots=[0])
@@ -249,4 +263,5 @@ def build_graph(sentence: Sentence, parents: tuple[int, ...], of_photos: bool = 
         graph.roots = [-1 if root == 0 else root for root in graph.roots]
     if of_photos:
         _unwrap_photos(graph)
+        _unwrap_close_ups(graph)
     return graph

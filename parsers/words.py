@@ -55,7 +55,7 @@ def _phrases() -> dict[str, tuple[str, str]]:
     plurals = [name + ending for name in names for ending in ("", "s", "es")] + ["computer mice"]
     return (
         found
-        | dict.fromkeys([*plurals, *word_list("anything")], ("noun", ""))
+        | dict.fromkeys([*plurals, *word_list("anything"), *word_list("close-up")], ("noun", ""))
         | {"'s": ("possessive", ""), "'": ("possessive", "")}
     )
 

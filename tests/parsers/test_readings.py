@@ -60,6 +60,7 @@ SEARCHES = {
     "two cats on a bed and one dog": "And(Exactly(Related(<cat>, 'on', <bed>), 2), Exactly(<dog>, 1))",
     "a man left of a car and right of a bus": "Exist(Related(Related(<man>, 'left of', <car>), 'right of', <bus>))",
     "a suit and tie on a bed": "And(Exist(Related(<suit>, 'on', <bed>)), Exist(Related(<tie>, 'on', <bed>)))",
+    "a close-up of a pizza on a plate": "Exist(Related(Filter(<pizza>, 'close up'), 'on', <plate>))",
     "two dogs": "Exactly(<dog>, 2)",
     "just 2 wine glasses": "Exactly(<wine glass>, 2)",
     "twenty-one birds": "Exactly(<bird>, 21)",

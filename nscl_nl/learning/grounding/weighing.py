@@ -25,6 +25,7 @@ from nscl_nl.parsers.readings import read_search
 Search = tuple[str, set[int], set[int], float]  # its words, right photos, unjudged photos, the weight of a wrong one
 
 ACTION = 0.7
+IMPOSSIBLE = 0.35  # of any photo for a search that should find nothing, such as "a horse riding a person"
 LIST = 128
 PAIRS_OF_A_KIND = 225
 CAPTION = 0.03  # the weight of another photo for a caption, which may well fit it too
@@ -38,6 +39,7 @@ def _searches(corpus: Corpus) -> Iterator[Search]:
     for (_, action, thing), photos in sorted(triples.items()):
         unjudged = (set(corpus.boxes[thing]) & set(corpus.boxes["person"])) - known
         yield from [(f"a person {action} a {thing}", photos, unjudged, ACTION)] * 2
+        yield f"a {thing} {action} a person", set(), set(), IMPOSSIBLE
     said = {noun: {k for k, times in corpus.mentions[noun].items() if times >= 2} for noun in corpus.nouns}
     opens = [noun for noun in said if len(said[noun]) >= 6 and not detector_link(noun, corpus.labels)[0]]
     pairs = [(noun, thing) for noun in opens for thing in sorted(corpus.boxes)]
@@ -60,7 +62,7 @@ def _wrong_colours(corpus: Corpus) -> Iterator[Search]:
     draw = random.Random(0)
     for thing, colour in draw.sample(list(product(sorted(corpus.boxes), BASIC_COLOURS)), 250):
         if not any(corpus.mentions[colour][photo] for photo in corpus.boxes[thing]):
-            yield prompt(f"{colour} {thing}"), set(), set(corpus.mentions[colour]), 0.35
+            yield prompt(f"{colour} {thing}"), set(), set(corpus.mentions[colour]), IMPOSSIBLE
 
 
 def _parts(model: Grounded, corpus: Corpus, node: p.Depicts, photos: list[int]) -> tuple[Tensor, Tensor, Tensor]:
