@@ -49,7 +49,7 @@ def main(folder: Path, count: int) -> None:
     for name, enlarged in (("nscl-nl", False), ("nscl-nl, 12 megapixels", True)):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             results[name] = pool.submit(ours, photos, enlarged).result()
-    from flat import Flat, StockDetector
+    from peers import Flat, StockDetector
 
     seconds = []
     for peer in (Flat(), StockDetector()):

@@ -27,8 +27,8 @@ from nscl_nl.index import Library
 QUERIES = 300
 FLAT = "flat.faiss"
 COLD = ("two dogs and no people", "a man riding a brown horse", "a lighthouse at sunset")
-PEER = """import sys, faiss, flat
-print(faiss.read_index(sys.argv[1]).search(flat.Flat().texts(sys.argv[2:]).numpy(), 20)[1])"""
+PEER = """import sys, faiss, peers
+print(faiss.read_index(sys.argv[1]).search(peers.Flat().texts(sys.argv[2:]).numpy(), 20)[1])"""
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -39,7 +39,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 def _flat_search(library: Path) -> Callable[[str], object]:
     import faiss
-    from flat import Flat
+    from peers import Flat
 
     model, index = Flat(), faiss.read_index(str(library / FLAT))
     return lambda text: index.search(model.texts([text]).numpy(), 20)

@@ -15,7 +15,7 @@ from statistics import mean
 from typing import Any
 
 import numpy as np
-from flat import Flat
+from peers import Flat
 
 from nscl_nl.index import Library
 

@@ -9,7 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
-from flat import Flat
+from peers import Flat
 
 from nscl_nl.index import Library
 

@@ -128,10 +128,8 @@ class Explanation:
         items = list(self._evidence(program))
         objects = {(item.label, item.box): item for item in reversed(items) if isinstance(item, Found)}
         shown = {box for _, box in objects}
-        arrows = dict.fromkeys(
-            item for item in items if isinstance(item, Arrow) and {item.subject, item.object} <= shown
-        )
-        return tuple(reversed(objects.values())), tuple(arrows)
+        arrows = [item for item in items if isinstance(item, Arrow) and {item.subject, item.object} <= shown]
+        return tuple(reversed(objects.values())), tuple(dict.fromkeys(arrows))
 
     def referent_problem(self, node: p.Unique) -> str:
         """One of "missing", "ambiguous" and the empty string."""
@@ -162,7 +160,8 @@ class Explanation:
         return Step(name, text, float(value.exp()), "yes" if value.exp() >= 0.5 else "no")
 
     def steps(self, program: p.Node) -> tuple[Step, ...]:
-        """In the order in which they ran."""
-        nodes = set(program.walk()) - {p.Scene()}
+        """In the order in which they ran. A `Depicts` that only passed its truth on is no step."""
         self.run(program)
+        idle = [n for n in program.walk() if isinstance(n, p.Depicts) and self.run(n) is self.run(n.truth)]
+        nodes = set(program.walk()) - {p.Scene(), *idle}
         return tuple(self._step(node) for node in list(self.run.values) if node in nodes)

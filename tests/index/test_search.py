@@ -56,6 +56,12 @@ def test_a_match_shows_its_boxes_and_steps(library):
     assert steps[-1].probability == pytest.approx(hit.score, abs=1e-3)
 
 
+@pytest.mark.parametrize(("text", "last"), [("a spoon next to a cup", "Exist"), ("a red cup", "Depicts")])
+def test_the_look_is_a_step_only_where_it_was_weighed(library, text, last):
+    results = library.search(text, near=True)
+    assert library.why(results, results.hits[0])[1][-1].operation == last
+
+
 def test_near_misses_follow_the_matches(library):
     assert [hit.match for hit in library.search("a cat", top=3, near=True).hits] == [True, False, False]
 
