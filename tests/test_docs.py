@@ -6,11 +6,12 @@ import shutil
 from pathlib import Path
 
 import pytest
+from sample_questions import write_questions
 
 from nscl_nl.parsers.program_text import read_program
 from nscl_nl.parsers.readings import read_search
 from nscl_nl.parsers.wording import in_words
-from nscl_nl.ui.cli import build_parser
+from nscl_nl.ui.cli import build_parser, main
 
 ROOT = Path(__file__).parent.parent
 PAGES = {page.stem: page.read_text() for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))}
@@ -33,13 +34,31 @@ def test_programs_are_valid():
         assert str(read_program(line)) == line
 
 
+def commands(*pages):
+    lines = "".join(block for page in pages for block in blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [words[1:] for line in lines if (words := shlex.split(line, comments=True)) and words[0].endswith("nscl")]
+
+
 def test_commands_are_valid():
-    lines = "".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", "").splitlines()
-    commands = [
-        words[1:] for line in lines if (words := shlex.split(line, comments=True)) and words[0].endswith("nscl")
-    ]
-    assert commands
-    assert all(build_parser().parse_args(words).run for words in commands)
+    assert commands(*PAGES)
+    assert all(build_parser().parse_args(words).run for words in commands(*PAGES))
+
+
+def test_commands_run(photos, tmp_path, monkeypatch, capsys):
+    """All but the app, which has its own test, and those that need the training data."""
+    write_questions(photos, tmp_path)
+    (tmp_path / "regionValList.txt").write_text("COCO_val2014_000000000001_2.jpg 0\n")
+    (tmp_path / "regionValQuestionList.txt").write_text("Is there a cup?\n")
+    shutil.copytree(photos, tmp_path / "Pictures")
+    shutil.copy(photos / "camera.png", tmp_path / "photo.jpg")
+    for number in range(1, 6):
+        shutil.copy(photos / "chelsea.png", tmp_path / f"rex{number}.jpg")
+    monkeypatch.chdir(tmp_path)
+    runnable = [words for words in commands("README", "training") if words != ["ui"] and "DATA/" not in " ".join(words)]
+    assert [main([word.removeprefix("~/") for word in words]) for words in runnable] == [0] * 7
+    printed = capsys.readouterr().out
+    for expected in ("6 indexed", "Learned Rex", "Wrote mine.safetensors", "no bus found", "Exact match, overall"):
+        assert expected in printed
 
 
 def test_the_python_example_runs(photos, tmp_path, monkeypatch, capsys):

@@ -1,12 +1,12 @@
 """`train` and `eval`, on VQA files written here about the sample photos."""
 
 import json
-import shutil
 from dataclasses import replace
 
 import pytest
 import torch
 from safetensors.torch import load_file
+from sample_questions import NOUNS, write_questions
 
 from nscl_nl.concept_file import ConceptFile
 from nscl_nl.evaluation import runner
@@ -17,32 +17,10 @@ from nscl_nl.learning.glove import read_glove
 from nscl_nl.learning.training import Plan, train_concepts
 from nscl_nl.vqa_files import narrow_to_vqs, read_vqa
 
-SHOWN = {
-    "chelsea.png": "cat",
-    "coffee.png": "cup",
-    "motorcycle_left.png": "motorcycle",
-    "astronaut.png": "person",
-    "camera.png": "person",
-}
-NOUNS = sorted(set(SHOWN.values()))
-
 
 @pytest.fixture
 def files(photos, tmp_path):
-    (images := tmp_path / "images").mkdir()
-    questions, notes = [], []
-    for image, (name, shown) in enumerate(SHOWN.items()):
-        shutil.copy(photos / name, images / f"{'COCO_val2014_' * (image % 2)}{image:012d}.jpg")
-        for noun in NOUNS:
-            ids, answer = {"question_id": len(questions), "image_id": image}, "yes" if noun == shown else "no"
-            questions.append(
-                {**ids, "question": f"Is there a {noun}?", "multiple_choices": ["<b>red", "yes", "2", "no"]}
-            )
-            votes = [{"answer": answer}] * 2 + [{"answer": "maybe"}] * 8
-            notes.append({**ids, "multiple_choice_answer": answer, "answer_type": "yes/no", "answers": votes})
-    (tmp_path / "q.json").write_text("\ufeff" + json.dumps({"questions": questions}, indent=1).replace("\n", "\r\n"))
-    (tmp_path / "a.json").write_text(json.dumps({"annotations": notes}))
-    return tmp_path / "q.json", tmp_path / "a.json", images
+    return write_questions(photos, tmp_path)
 
 
 @pytest.mark.parametrize(("agreeing", "expected"), [(0, 0), (1, 0.3), (2, 0.6), (3, 0.9), (4, 1), (10, 1)])
