@@ -33,6 +33,7 @@ def names(results):
         ("a giraffe", set()),
         ("a cat on a beach", set()),
         ("a purple cat", set()),
+        ("a table sitting on a cup", set()),
         ("black and white photos", {"camera"}),
         ("a cup on a table", {"coffee"}),
         ("photos without people", {"chelsea", "coffee", "motorcycle_left", "rocket"}),
