@@ -99,12 +99,7 @@ def _refer_back(graph: Graph, pronoun: int, parent: int, link: Link) -> bool:
     if into and into[0].relation in ("with", "having", "wearing") and link.relation not in ("", "with"):
         group = {parent, graph.joined_to.get(parent), *(k for k in graph.things if graph.joined_to.get(k) == parent)}
         graph.edges = [replace(e, relation=link.relation, inverse=True) if e.child in group else e for e in graph.edges]
-    elif (
-        graph.things[parent].negated
-        and parent > 0
-        and link.relation not in ("", "with", "in")
-        and parent in graph.roots
-    ):
+    elif graph.things[parent].negated and parent in graph.roots[1:] and link.relation not in ("", "with", "in"):
         graph.roots.remove(parent)  # "a table with no cups on it"
         graph.change(parent, negated=False)
         graph.edges.append(Edge(graph.roots[-1], link.relation, parent, inverse=True, negated=True))
@@ -126,7 +121,7 @@ def _attach(graph: Graph, sentence: Sentence, child: int, parent: int) -> None:
     link, thing = sentence.link(child), graph.things[child]
     if thing.pronoun and thing.noun not in ("me", "us") and _refer_back(graph, child, parent, link):
         return
-    if link.possessive:  # "on the man's head": the head takes the man's place
+    if link.possessive and not link.absent:  # "on the man's head": the head takes the man's place
         graph.edges = [replace(edge, child=child) if edge.child == parent else edge for edge in graph.edges]
         graph.roots = [child if root == parent else root for root in graph.roots]
         graph.change(child, negated=graph.things[parent].negated)
@@ -189,13 +184,9 @@ def _turn_stranded(graph: Graph, sentence: Sentence) -> bool:
         if word.role in ("verb", "preposition", "negation")
     ]
     link = sentence.link(last)
-    if (
-        last < 1
-        or last not in graph.roots
-        or last - 1 not in graph.things
-        or link.absent
-        or link.joint not in ("", "that")
-    ):
+    if last not in graph.roots or last - 1 not in graph.things or link.absent or link.joint not in ("", "that"):
+        return False
+    if graph.subject_of(last - 1) == last:  # "the man's dog sleeping": he already hangs on the dog
         return False
     relation = " ".join(word.meaning or word.text for word in tail if word.role != "negation")
     if relation:
@@ -211,6 +202,7 @@ def _unwrap_photos(graph: Graph) -> None:
         front, _, head = thing.noun.rpartition(" ")
         below = [edge for edge in graph.edges if edge.parent == root]
         is_object = not thing.plural and any(edge.relation not in ("having", "with", "of") for edge in below)
+        is_object = is_object or (thing.negated and not below and not thing.modifiers)  # "a wall with no pictures"
         if head not in word_list("photo") or thing.quoted or (root > 0 and not thing.plural) or is_object:
             continue
         if front:
@@ -231,7 +223,7 @@ def _unwrap_close_ups(graph: Graph) -> None:
     """In "a close-up of a flower" the close-up is no thing of its own, but how the flower looks."""
     for root in list(graph.roots):
         thing, below = graph.things[root], [edge for edge in graph.edges if edge.parent == root]
-        shown = [edge.child for edge in below if edge.relation in ("of", "having")]
+        shown = [edge.child for edge in below if edge.relation in ("of", "having") and not edge.negated]
         if thing.noun in word_list("close-up") and shown and not (thing.negated or thing.modifiers):
             for child in shown:
                 graph.change(child, modifiers=(*graph.things[child].modifiers, Modifier((thing.noun,))))

@@ -1,6 +1,7 @@
 import re
 from contextlib import suppress
 from datetime import date
+from itertools import chain
 
 import pytest
 from hypothesis import given, settings
@@ -39,10 +40,12 @@ SEARCHES = {
     "a red or blue car": "Exist(Union(Filter(<car>, 'red'), Filter(<car>, 'blue')))",
     "a horse ridden by a woman": "Exist(Related(<horse>, Inverse('ridden'), <woman>))",
     "the man's hat": "Exist(Related(<hat>, Inverse('having'), <man>))",
+    "the man's dog sleeping": "Exist(Related(Filter(<dog>, 'sleeping'), Inverse('having'), <man>))",
     "on the table there is a cake": "Exist(Related(<table>, Inverse('on'), <cake>))",
     "a picture containing both a tie and a sink": "And(Exist(<tie>), Exist(<sink>))",
     "a cat, a dog or a horse": "Or(Or(Exist(<cat>), Exist(<dog>)), Exist(<horse>))",
     "a dog without a leash on a beach": "And(Exist(Related(<dog>, 'on', <beach>)), Not(Exist(<leash>)))",
+    "a wall with no pictures": "And(Exist(<wall>), Not(Exist(<picture>)))",
     "neither cats nor dogs": "And(Not(Exist(<cat>)), Not(Exist(<dog>)))",
     "a beach and no one": "And(Exist(<beach>), Not(Exist(<person>)))",
     "an empty street": "And(Exist(<street>), Not(Exist(<person>)))",
@@ -233,10 +236,19 @@ PIECES = [
     "thing",
 ]
 salads = st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map(" ".join)
+nouns = st.sampled_from(["dog", "the man", "it", "her", "each other", "photos", "close up", "two cats", "no hat"])
+links = st.sampled_from(["'s", "of", "on", "with", "and", "or", "that", "", "is", "not on", "holding", "and on"])
+endings = st.sampled_from(["", "sleeping", "is on", "is red", "on it", "alone"])
+chains = st.builds(
+    lambda first, rest, ending: " ".join([first, *chain(*rest), ending]),
+    nouns,
+    st.lists(st.tuples(links, nouns), min_size=1, max_size=4),
+    endings,
+)
 
 
-@settings(max_examples=500)
-@given(salads | st.text(max_size=40))
+@settings(max_examples=900)
+@given(salads | chains | st.text(max_size=40))
 def test_any_text_gives_programs_or_a_user_error(text):
     with suppress(UserError):
         for reading in (*read_search(text), *read_question(text)):
@@ -244,8 +256,8 @@ def test_any_text_gives_programs_or_a_user_error(text):
             assert in_words(reading.program)
 
 
-@settings(max_examples=300)
-@given(salads)
+@settings(max_examples=600)
+@given(salads | chains)
 def test_no_content_word_or_lone_negation_vanishes(text):
     with suppress(UserError):
         best = read_search(text)[0]
