@@ -46,6 +46,7 @@ SEARCHES = {
     "a cat, a dog or a horse": "Or(Or(Exist(<cat>), Exist(<dog>)), Exist(<horse>))",
     "a dog without a leash on a beach": "And(Exist(Related(<dog>, 'on', <beach>)), Not(Exist(<leash>)))",
     "a wall with no pictures": "And(Exist(<wall>), Not(Exist(<picture>)))",
+    "no food photos": "Not(Exist(<food>))",
     "neither cats nor dogs": "And(Not(Exist(<cat>)), Not(Exist(<dog>)))",
     "a beach and no one": "And(Exist(<beach>), Not(Exist(<person>)))",
     "an empty street": "And(Exist(<street>), Not(Exist(<person>)))",
