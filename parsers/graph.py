@@ -202,9 +202,7 @@ def _unwrap_photos(graph: Graph) -> None:
         front, _, head = thing.noun.rpartition(" ")
         below = [edge for edge in graph.edges if edge.parent == root]
         is_object = not thing.plural and any(edge.relation not in ("having", "with", "of") for edge in below)
-        is_object = is_object or (
-            thing.negated and not (below or front or thing.modifiers)
-        )  # "a wall with no pictures"
+        is_object |= thing.negated and not (below or front or thing.modifiers)  # "a wall with no pictures"
         if head not in word_list("photo") or thing.quoted or (root > 0 and not thing.plural) or is_object:
             continue
         if front:
