@@ -39,5 +39,5 @@ lint: install
 	rm -rf build && $(PIP) --no-deps --target build/typed .
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p nscl_nl
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml ../../benchmarks
-	cd build/typed && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
+	cd build/typed && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache --no-logo
 	rm -rf build

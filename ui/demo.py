@@ -39,7 +39,7 @@ def demo(work: Path, photos: str) -> None:
         for text in library.examples() if photos else SEARCHES:
             run("search", text, "--top", "3", *options)
         if not photos:
-            run("ask", "photos/coffee.png", "What is in the cup?", "--symbolic", *options)
+            run("ask", "photos/motorcycle_left.png", "What colour is the motorcycle?", "--symbolic", *options)
         elif hits := library.search("photos", top=1).hits:
             run("ask", str(hits[0].path), "How many people are there?", "--symbolic", *options)
 
