@@ -50,12 +50,12 @@ def test_the_reader_agrees_with_the_float_model_and_its_chat_template(photos):
     content = [{"type": "image"}, {"type": "text", "text": f"{question}\nGive a very brief answer."}]
     prompt = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
     inputs = processor(text=prompt, images=[open_photo(photo).image], return_tensors="pt")
-    seen, exact = model(**inputs), []
+    exact = []
     for choice in choices:
         answer = processor.tokenizer(
             f" {choice.capitalize()}.", add_special_tokens=False, return_tensors="pt"
         ).input_ids
-        whole = model(torch.cat([inputs.input_ids, answer], 1), image_hidden_states=seen.image_hidden_states)
+        whole = model(torch.cat([inputs.input_ids, answer], 1), pixel_values=inputs.pixel_values)
         exact.append(whole.logits[0, -answer.shape[1] - 1 : -1].log_softmax(1).gather(1, answer.T).sum())
     assert len(reader()._prompt(photo, question)) == inputs.input_ids.shape[1]
     torch.testing.assert_close(

@@ -6,12 +6,15 @@ import signal
 
 import pytest
 import ray
+import torch
 
+from nscl_nl.batch import Batch
 from nscl_nl.index import Library, UserError
 from nscl_nl.index.store import Store
 from nscl_nl.perception import cluster
 from nscl_nl.perception.cache import cache_folder
 from nscl_nl.perception.photo import UnreadablePhoto
+from nscl_nl.scene import Scene
 
 
 @pytest.fixture
@@ -35,7 +38,14 @@ def address(indexed, tmp_path, monkeypatch):
 def record(library):
     store = Store(library.path)
     ids = store.photos_in()
-    return store.scenes(ids), store.paths(ids), store.skipped(), store.labels()
+    return store.paths(ids), store.skipped(), store.labels()
+
+
+def scenes(library):
+    """Boxes, classes and vectors, in the order of the ids. A worker's BLAS has fewer threads, and rounds otherwise."""
+    store = Store(library.path)
+    batch = Batch([Scene.from_bytes(scene) for scene in store.scenes(store.photos_in()).values()], store.labels())
+    return batch.boxes, batch.class_ids, batch.class_scores, batch.vectors(torch.arange(len(batch.boxes)))
 
 
 def workers():
@@ -61,6 +71,7 @@ def test_a_cluster_makes_the_same_library_though_a_worker_is_killed(address, pho
     assert spread.index(folder, ray=address, progress=kill_a_worker) == local.index(folder)
     assert killed
     assert record(spread) == record(local)
+    torch.testing.assert_close(scenes(spread), scenes(local), atol=1e-4, rtol=0)
     assert spread.search("a cat") == local.search("a cat")
 
 
