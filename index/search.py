@@ -121,9 +121,11 @@ class Search:
             return unit(self.taught_look.numpy())
         return look_of(self.program, self.derived.labels) if self.derived.columns.by_look else None
 
+    def _is_large(self) -> bool:
+        return sum(len(shard.photos.ids) for shard in self.derived.shards()) > RUN_IN_FULL
+
     def _scores(self) -> dict[int, float]:
-        is_large = sum(len(shard.photos.ids) for shard in self.derived.shards()) > RUN_IN_FULL
-        if is_large and not self.is_stored and (look := self._look()) is not None:
+        if not self.is_stored and self._is_large() and (look := self._look()) is not None:
             hopes = self._candidates(hopeful=True)
             if (size := len(hopes)) > RUN_IN_FULL:
                 return self._by_look(hopes, look, size)

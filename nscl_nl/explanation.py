@@ -76,7 +76,7 @@ class Explanation:
         """Nothing where a set's noun is missing: in a near miss, the likeliest giraffe may be a person."""
         side = self._side(node, region)
         if not (noun := p.head_noun(side)) or self.run(p.every(noun))[self.at].max().exp() >= self._faintest(noun):
-            yield self._found(node, region)
+            yield self._found(side, region)
 
     def _bound(self, node: p.Node, region: int) -> Iterator[Found | Arrow]:
         """The partners that put `region` in the set."""

@@ -16,7 +16,7 @@ from typing import NoReturn
 from nscl_nl.parsers.errors import UserError
 from nscl_nl.ui import server
 from nscl_nl.ui.commands import queries, training, upkeep
-from nscl_nl.ui.terminal import one_line
+from nscl_nl.ui.terminal import one_line, print_lines
 
 
 class Parser(argparse.ArgumentParser):
@@ -167,7 +167,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # `nscl search ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:
-        print(f"nscl: {one_line(str(error))}", file=sys.stderr)
+        print_lines(f"nscl: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("nscl: stopped; finished work is saved", file=sys.stderr)
