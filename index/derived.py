@@ -5,7 +5,7 @@ A shard covers a fixed range of photo ids, so new photos rewrite only the last o
 
 import io
 import logging
-import shutil
+import re
 import threading
 import zlib
 from collections.abc import Iterator, Sequence
@@ -47,10 +47,17 @@ def _checksum(record: np.ndarray) -> int:
     return zlib.crc32(record.view(np.uint8)[record["checksum"].nbytes :])
 
 
+def _own_shards(library: Path) -> list[Path]:
+    """The files that are named as shards are. The library's folder may hold a `derived` of the user's own."""
+    files = library.glob(f"{FOLDER}/*/*.npy")
+    return [file for file in files if re.fullmatch(r"[0-9a-f]{16}\.v\d+/\d+", f"{file.parent.name}/{file.stem}")]
+
+
 def drop_shards(library: Path, ids: Sequence[int]) -> None:
     """Delete every file that holds anything of these photos."""
-    for number in {photo // SHARD for photo in ids}:
-        for file in library.glob(f"{FOLDER}/*/{number}.npy"):
+    numbers = {photo // SHARD for photo in ids}
+    for file in _own_shards(library):
+        if int(file.stem) in numbers:
             file.unlink()
 
 
@@ -91,8 +98,9 @@ class Derived:
         with suppress(OSError):  # on a full or read-only disk it still serves from memory
             self._folder.mkdir(parents=True, exist_ok=True)
             write_whole(self._folder / f"{number}.npy", packed.getvalue())
-            for other in set(self._folder.parent.iterdir()) - {self._folder}:
-                shutil.rmtree(other)
+            for file in _own_shards(self.store.path.parent):
+                if file.parent != self._folder:
+                    file.unlink()
 
     def _extended(self, shard: Shard | None, ids: list[int]) -> Shard | None:
         if len(ids) > CHUNK:

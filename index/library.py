@@ -144,6 +144,8 @@ class Library:
         """Discard a folder's scenes, or with none the scenes of deleted photos. Returns how many went."""
         from nscl_nl.index.derived import drop_shards
 
+        if folder is not None and not os.fspath(folder).strip():
+            raise UserError("The folder's name is empty; name the folder to forget")
         root = None if folder is None else real_path(folder)
         if not self.exists or (root and root not in self._store.folders() and not self._store.count_files(root)):
             raise UserError(f"{folder} is not in the library" if root else "The library is empty")

@@ -139,3 +139,21 @@ def test_a_taught_word_works_like_any_noun(library, photos, tmp_path):
     assert library.words() == []
     with pytest.raises(UserError, match="grammar"):
         library.teach("without", examples)
+
+
+def test_the_users_own_files_beside_the_index_are_left_alone(library):
+    shutil.rmtree(library.path / "derived")
+    (crops := library.path / "derived" / "crops").mkdir(parents=True)
+    for name in ("b.jpg", "0.npy"):
+        (crops / name).write_text("mine")
+    assert names(library.search("a cat")) == {"chelsea"}
+    library.forget_folder(next(iter(library.status().folders)))
+    assert sorted(file.name for file in crops.iterdir()) == ["0.npy", "b.jpg"]
+
+
+@pytest.mark.parametrize("name", ["", " "])
+def test_an_empty_name_forgets_nothing(library, photos, monkeypatch, name):
+    monkeypatch.chdir(photos.parent)
+    with pytest.raises(UserError, match="name is empty"):
+        library.forget_folder(name)
+    assert library.status().photos == 6
