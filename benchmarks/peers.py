@@ -9,7 +9,7 @@ from PIL import Image
 from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize
 
-from nscl_nl.perception.cache import pretrained
+from nscl_nl.runtime.cache import pretrained
 from nscl_nl.perception.settings import DETECTOR, ENCODER, READER
 
 BATCH = 8

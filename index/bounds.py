@@ -15,7 +15,7 @@ from nscl_nl.concepts.terms import is_plain
 from nscl_nl.executor import ANYWHERE, compared
 from nscl_nl.index.summaries import EXPECTED, MOST_COUNTED, UNSEEN, Columns, Summaries
 from nscl_nl.logspace import NEVER, log_not
-from nscl_nl.parsers import program as p
+from nscl_nl.parsers.language import program as p
 
 ROUNDING = 2**-10  # twice the relative error of half precision, which must never make a bound too tight
 

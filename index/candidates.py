@@ -11,8 +11,8 @@ from nscl_nl.concepts.space import prompt
 from nscl_nl.index.bounds import Bounds
 from nscl_nl.index.derived import Derived, Shard
 from nscl_nl.index.store import Scope
-from nscl_nl.parsers import program as p
-from nscl_nl.parsers.wording import things
+from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.language.wording import things
 from nscl_nl.perception.text import text_encoder
 from nscl_nl.scene import unit
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from itertools import combinations
 
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.program import every
-from nscl_nl.parsers.wording import one, plural
+from nscl_nl.parsers.language.program import every
+from nscl_nl.parsers.language.wording import one, plural
 
 
 def examples(nouns: Sequence[str], has_match: Callable[[str], bool]) -> list[str]:

@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from nscl_nl.index.results import Hit
-from nscl_nl.parsers.errors import UserError
+from nscl_nl.errors import UserError
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

@@ -111,7 +111,7 @@ class Indexer:
         self, changed: dict[bytes, Stamp], copies: dict[bytes, list[bytes]], keys: dict[Path, bytes]
     ) -> Iterator[Path]:
         """The files that need the models. `keys` collects their keys, and `copies` the paths that wait on each."""
-        from nscl_nl.perception.photo import RAW_SUFFIXES, content_key, is_photo
+        from nscl_nl.media.photo import RAW_SUFFIXES, content_key, is_photo
 
         for path, stamp in changed.items():
             self.progress(self._done, self._total)
@@ -135,7 +135,7 @@ class Indexer:
                 yield file
 
     def _read(self, changed: dict[bytes, Stamp]) -> None:
-        from nscl_nl.perception.photo import UnreadablePhoto
+        from nscl_nl.media.photo import UnreadablePhoto
 
         self._total, copies, keys = len(changed), dict[bytes, list[bytes]](), dict[Path, bytes]()
         files = self._unseen(changed, copies, keys)

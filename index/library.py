@@ -16,16 +16,16 @@ from nscl_nl.index.indexer import Indexer, IndexReport, Progress, Skipped
 from nscl_nl.index.lock import sole_writer
 from nscl_nl.index.results import Hit, Results, Status
 from nscl_nl.index.store import Scope, Store, real_path
-from nscl_nl.parsers.errors import UserError
-from nscl_nl.parsers.program_text import check_length
-from nscl_nl.perception.cache import converted
+from nscl_nl.errors import UserError
+from nscl_nl.parsers.language.program_text import check_length
+from nscl_nl.runtime.cache import converted
 from nscl_nl.perception.settings import ENCODER, Perception, detector_name
 
 if TYPE_CHECKING:
     from nscl_nl.answering.answers import Answer
     from nscl_nl.explanation import Step
     from nscl_nl.index.finder import Finder
-    from nscl_nl.parsers.readings import Reading
+    from nscl_nl.parsers.english.readings import Reading
     from nscl_nl.perception.cluster import Cluster
     from nscl_nl.perception.perceiver import Perceiver
     from nscl_nl.scene import Box, Scene
@@ -184,9 +184,9 @@ class Library:
     def parse(self, text: str, *, question: bool | None = None) -> list["Reading"]:
         """The readings of a search or a question, best first. `question` is guessed from the wording if not given."""
         check_length(text)
-        from nscl_nl.parsers.names import with_names
-        from nscl_nl.parsers.questions import is_question, read_question
-        from nscl_nl.parsers.readings import read_search
+        from nscl_nl.parsers.english.names import with_names
+        from nscl_nl.parsers.english.questions import is_question, read_question
+        from nscl_nl.parsers.english.readings import read_search
 
         if is_question(text) if question is None else question:
             if found := with_names(read_question, text, self.words()):
@@ -234,7 +234,7 @@ class Library:
 
     def _scene(self, photo: PathLike) -> tuple["Scene", Sequence[str]]:
         """The stored scene if there is one, else a new one, with the detector's labels."""
-        from nscl_nl.perception.photo import content_key, open_photo
+        from nscl_nl.media.photo import content_key, open_photo
         from nscl_nl.scene import Scene
 
         path, recorded = Path(photo).expanduser(), self.exists and self._store.perception() == self.perception

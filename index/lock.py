@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from nscl_nl.parsers.errors import UserError
+from nscl_nl.errors import UserError
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from nscl_nl.index.indexer import Skipped
 
 if TYPE_CHECKING:
     from nscl_nl.explanation import Arrow, Found
-    from nscl_nl.parsers.program import Program
+    from nscl_nl.parsers.language.program import Program
 
 # Calling a photo a match from a little under one half gives the best balance of misses and false matches (F1).
 MATCH = 0.4
@@ -36,7 +36,7 @@ class Hit:
 
 def without_twins(hits: Sequence[Hit]) -> list[Hit]:
     """A RAW file and the JPEG of the same name beside it become one hit, which shows the JPEG."""
-    from nscl_nl.perception.photo import RAW_SUFFIXES
+    from nscl_nl.media.photo import RAW_SUFFIXES
 
     merged: list[Hit] = []
     places: dict[tuple[Path, bool], int] = {}

@@ -14,7 +14,7 @@ from nscl_nl.index.derived import Derived
 from nscl_nl.index.results import MATCH
 from nscl_nl.index.store import Scope
 from nscl_nl.index.summaries import MOST_COUNTED
-from nscl_nl.parsers import program as p
+from nscl_nl.parsers.language import program as p
 from nscl_nl.scene import unit
 
 FIRST_BATCH, LARGEST_BATCH = 48, 1024

@@ -11,7 +11,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from nscl_nl.parsers.errors import UserError
+from nscl_nl.errors import UserError
 from nscl_nl.perception.settings import Perception
 
 FILE_NAME = "library.sqlite"

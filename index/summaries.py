@@ -12,7 +12,7 @@ from nscl_nl.concept_file import ConceptFile
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.executor import Execution
 from nscl_nl.logspace import count_distribution, log_of
-from nscl_nl.parsers import program as p
+from nscl_nl.parsers.language import program as p
 
 MOST_CLASSES = 100  # so that a detector with a thousand classes keeps the index small
 MOST_COUNTED = 10

@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 
 from nscl_nl.atomic import write_whole
 from nscl_nl.concepts.header import FORMAT, Header
-from nscl_nl.parsers.errors import UserError
+from nscl_nl.errors import UserError
 from nscl_nl.perception.settings import DETECTOR, Perception
 
 if TYPE_CHECKING:

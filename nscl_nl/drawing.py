@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from PIL import Image, ImageDraw, ImageFont
 
-from nscl_nl.perception.photo import open_photo
+from nscl_nl.media.photo import open_photo
 
 if TYPE_CHECKING:
     from nscl_nl.explanation import Arrow, Found

@@ -16,7 +16,7 @@ from torch.nn.functional import logsigmoid, pad
 from nscl_nl import boxes
 from nscl_nl.batch import Batch
 from nscl_nl.logspace import NEVER, count_distribution, log_not, log_of, logit
-from nscl_nl.parsers import program as p
+from nscl_nl.parsers.language import program as p
 
 LIKELY_PAIR = math.log(0.01)  # a relation is scored on pairs likelier than this, and on the best few of each side
 BEST_FEW = 3

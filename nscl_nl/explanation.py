@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nscl_nl.executor import Execution
-from nscl_nl.parsers import program as p
-from nscl_nl.parsers.wording import in_words, things
+from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.language.wording import in_words, things
 from nscl_nl.scene import Box
 
 MEMBER = 0.35  # a region likelier than this is shown as a member of a set

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from nscl_nl.parsers.errors import UserError
+from nscl_nl.errors import UserError
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from nscl_nl.index import Library
-from nscl_nl.perception.samples import sample_photos
+from nscl_nl.media.samples import sample_photos
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -5,7 +5,7 @@ from datetime import datetime
 import numpy as np
 from hypothesis import strategies as st
 
-from nscl_nl.parsers import program as p
+from nscl_nl.parsers.language import program as p
 from nscl_nl.scene import Scene
 
 LABELS = ("person", "dog", "cat", "couch", "car")

@@ -13,7 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
 
-from nscl_nl.parsers.errors import UserError
+from nscl_nl.errors import UserError
 from nscl_nl.ui import server
 from nscl_nl.ui.commands import queries, training, upkeep
 from nscl_nl.ui.terminal import one_line, print_lines

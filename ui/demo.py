@@ -7,7 +7,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from nscl_nl.index import Library
-from nscl_nl.perception.samples import sample_photos
+from nscl_nl.media.samples import sample_photos
 from nscl_nl.ui.cli import main
 
 SEARCHES = (

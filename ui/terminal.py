@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from nscl_nl.index import Results
 from nscl_nl.index.indexer import Progress
-from nscl_nl.parsers.wording import unused_note
+from nscl_nl.parsers.language.wording import unused_note
 
 if TYPE_CHECKING:
     from nscl_nl.explanation import Found, Step

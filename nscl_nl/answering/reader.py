@@ -8,8 +8,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from nscl_nl.perception.cache import converted, pretrained, session
-from nscl_nl.perception.photo import open_photo
+from nscl_nl.runtime.cache import converted, pretrained, session
+from nscl_nl.media.photo import open_photo
 from nscl_nl.perception.pixels import reader_pixels
 from nscl_nl.perception.settings import READER
 

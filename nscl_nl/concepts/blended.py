@@ -17,7 +17,7 @@ from nscl_nl.concepts.grounded import Grounded
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.paper import ATTRIBUTES, Paper, attribute_number
 from nscl_nl.logspace import NEVER, logit
-from nscl_nl.parsers import program as p
+from nscl_nl.parsers.language import program as p
 
 PAPER_SHARE = 0.3  # a few thousand questions cannot outweigh what SigLIP saw
 CLASS, OPEN, MODIFIER, RELATION, WHOLE = range(5)

@@ -11,7 +11,7 @@ from nscl_nl.concepts import terms
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.space import Space, prompt, similarities, text_vectors
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers import program as p
+from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.tables import table, word_list
 
 CLASS_CUES, WORD_CUES, MODIFIER_CUES, ACTION_CUES = 23, 15, 19, 5

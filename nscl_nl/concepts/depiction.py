@@ -12,7 +12,7 @@ from nscl_nl.concepts import cues, terms
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.space import Space, prompt, similarities, text_vectors
 from nscl_nl.logspace import logit
-from nscl_nl.parsers import program as p
+from nscl_nl.parsers.language import program as p
 from nscl_nl.scene import DIMENSIONS
 
 SIZES = (0, 3, 4, 6, 9)

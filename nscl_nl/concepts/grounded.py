@@ -18,7 +18,7 @@ from nscl_nl.concepts.terms import is_plain, split_relation
 from nscl_nl.executor import ANYWHERE
 from nscl_nl.logspace import NEVER, log_not, log_of, logit
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers import program as p
+from nscl_nl.parsers.language import program as p
 from nscl_nl.scene import DIMENSIONS
 
 NOTICED = 0.01  # of the frame: in counts and relations, a smaller thing's odds fall in step with its area

@@ -17,7 +17,7 @@ from nscl_nl.concepts import geometry
 from nscl_nl.concepts.space import AXES, Space
 from nscl_nl.concepts.vocabulary import WIDTH, Vocabulary
 from nscl_nl.logspace import NEVER
-from nscl_nl.parsers import program as p
+from nscl_nl.parsers.language import program as p
 
 ATTRIBUTES = ("name", "colour", "material", "shape", "size", "activity", "place")
 SHIFT, SCALE = 0.2, 0.1

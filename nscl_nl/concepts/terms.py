@@ -6,7 +6,7 @@ from functools import lru_cache
 from nscl_nl.concepts import geometry
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers import program as p
+from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.tables import meanings
 
 Triple = tuple[str, str, str]

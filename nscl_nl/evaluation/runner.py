@@ -21,9 +21,9 @@ from nscl_nl.concept_file import ConceptFile
 from nscl_nl.evaluation.report import html_report
 from nscl_nl.evaluation.summary import NEEDED, Summary, summarise
 from nscl_nl.model import Model
-from nscl_nl.parsers.errors import UserError
-from nscl_nl.parsers.questions import read_question
-from nscl_nl.parsers.readings import Reading
+from nscl_nl.errors import UserError
+from nscl_nl.parsers.english.questions import read_question
+from nscl_nl.parsers.english.readings import Reading
 from nscl_nl.perception.scene_cache import SceneCache
 from nscl_nl.vqa_files import Question
 

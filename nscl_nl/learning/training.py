@@ -22,7 +22,7 @@ from nscl_nl.learning.glove import RANDOM, starting_vectors
 from nscl_nl.learning.lessons import Lesson, split_lessons
 from nscl_nl.model import Model
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.errors import UserError
+from nscl_nl.errors import UserError
 from nscl_nl.perception.scene_cache import SceneCache
 from nscl_nl.perception.settings import DETECTOR, Perception
 from nscl_nl.textfiles import numbered_lines

@@ -1,1 +1,1 @@
-"""From a photo file to a scene: decoding, detection and region vectors."""
+"""The networks that see: detectors, and the encoder of regions and phrases."""

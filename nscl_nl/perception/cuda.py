@@ -9,7 +9,7 @@ import transformers
 from torch import nn
 
 from nscl_nl.perception import networks
-from nscl_nl.perception.cache import pretrained
+from nscl_nl.runtime.cache import pretrained
 
 LARGEST_BATCH = 16
 

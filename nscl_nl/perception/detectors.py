@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from PIL import Image
 
-from nscl_nl.perception.cache import converted, pretrained, session
+from nscl_nl.runtime.cache import converted, pretrained, session
 from nscl_nl.perception.pixels import detector_pixels
 
 FAINTEST = 0.1  # boxes below this score are almost never objects

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from nscl_nl.parsers.errors import UserError
+from nscl_nl.errors import UserError
 from nscl_nl.perception.detectors import FAINTEST, Detections
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from nscl_nl.perception.cache import converted, session
+from nscl_nl.runtime.cache import converted, session
 from nscl_nl.perception.pixels import encoder_pixels
 from nscl_nl.perception.regions import box_weights, segments
 from nscl_nl.perception.settings import ENCODER

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from sentencepiece import SentencePieceProcessor
 
-from nscl_nl.parsers.errors import UserError
-from nscl_nl.perception.cache import converted, session
+from nscl_nl.errors import UserError
+from nscl_nl.runtime.cache import converted, session
 from nscl_nl.perception.settings import ENCODER, usable_cores
 from nscl_nl.scene import unit
 

@@ -4,8 +4,8 @@ import pytest
 
 from nscl_nl.answering.answerer import Answerer
 from nscl_nl.index import Library
-from nscl_nl.parsers import program as p
-from nscl_nl.parsers.readings import Reading
+from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.english.readings import Reading
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from nscl_nl.perception import cache
+from nscl_nl.runtime import cache
 
 
 def test_a_download_reports_nothing_even_if_the_hub_was_imported_first(tmp_path):
@@ -22,7 +22,7 @@ def test_a_download_reports_nothing_even_if_the_hub_was_imported_first(tmp_path)
     with HTTPServer(("127.0.0.1", 0), EmptyHub) as hub:
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         places = {"HF_HOME": str(tmp_path), "NSCL_CACHE": str(tmp_path), "PATH": os.environ["PATH"]}
-        script = "import huggingface_hub.constants; from nscl_nl.perception import cache; cache.downloaded('no/model')"
+        script = "import huggingface_hub.constants; from nscl_nl.runtime import cache; cache.downloaded('no/model')"
         environment = places | {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
         done = subprocess.run([sys.executable, "-P", "-c", script], env=environment, capture_output=True, text=True)
         hub.shutdown()

@@ -13,7 +13,7 @@ from nscl_nl.batch import Batch
 from nscl_nl.concepts.paper import Paper
 from nscl_nl.executor import Execution
 from nscl_nl.logspace import NEVER, count_distribution
-from nscl_nl.parsers import program as p
+from nscl_nl.parsers.language import program as p
 
 COLOURS = ("red", "blue")
 KEYS = {

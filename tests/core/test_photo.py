@@ -14,7 +14,7 @@ import pytest
 import tifffile
 from PIL import ExifTags, Image, ImageCms
 
-from nscl_nl.perception.photo import UnreadablePhoto, open_photo
+from nscl_nl.media.photo import UnreadablePhoto, open_photo
 
 pillow_heif.register_heif_opener()
 STORED_AS = {  # what a camera stores, for each orientation tag
@@ -159,7 +159,7 @@ def test_unreadable_files_give_their_reason(tmp_path, content, reason):
 def test_200_megapixels_decode_in_little_memory(tmp_path):
     Image.new("L", (16320, 12240), 90).save(tmp_path / "a.jpg")
     script = (
-        "import sys, pathlib; from nscl_nl.perception.photo import open_photo;"
+        "import sys, pathlib; from nscl_nl.media.photo import open_photo;"
         "print(open_photo(pathlib.Path(sys.argv[1])).size[0],"
         " open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )

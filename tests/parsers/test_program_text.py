@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nscl_nl.parsers import program as p
-from nscl_nl.parsers.errors import UserError
-from nscl_nl.parsers.program_text import looks_like_program, read_program
-from nscl_nl.parsers.wording import in_words
+from nscl_nl.parsers.language import program as p
+from nscl_nl.errors import UserError
+from nscl_nl.parsers.language.program_text import looks_like_program, read_program
+from nscl_nl.parsers.language.wording import in_words
 
 words = st.text(min_size=1, max_size=8).filter(lambda text: text.strip() and text.isprintable())
 sets = made_up.sets(words, words | st.builds(p.Inverse, words) | st.builds(p.Same, words), words)

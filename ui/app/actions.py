@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from nscl_nl.index import Hit, Results, Scope, UserError, exports
-from nscl_nl.parsers.wording import counted
+from nscl_nl.parsers.language.wording import counted
 from nscl_nl.ui.app.state import library
 from nscl_nl.ui.app.widgets import say, sentences
 

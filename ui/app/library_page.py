@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from nscl_nl.parsers.wording import counted
+from nscl_nl.parsers.language.wording import counted
 from nscl_nl.ui.app.state import indexing, library
 from nscl_nl.ui.app.widgets import folder_form, indexing_progress, plain, say, sentences
 

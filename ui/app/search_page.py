@@ -9,7 +9,7 @@ import streamlit as st
 
 from nscl_nl.index import Hit, Results, Scope
 from nscl_nl.index.results import without_twins
-from nscl_nl.parsers.wording import counted, unused_note
+from nscl_nl.parsers.language.wording import counted, unused_note
 from nscl_nl.ui.app import actions, why
 from nscl_nl.ui.app.state import indexing, library
 from nscl_nl.ui.app.widgets import folder_form, indexing_progress, plain, say, thumbnail

@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from nscl_nl.drawing import jpeg
 from nscl_nl.explanation import Step
 from nscl_nl.index import UserError
-from nscl_nl.perception.photo import open_photo
+from nscl_nl.media.photo import open_photo
 from nscl_nl.ui.app.state import indexing
 from nscl_nl.ui.terminal import one_line
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from nscl_nl.index import Results, Scope, UserError, exports
-from nscl_nl.parsers.wording import counted, in_words, unused_note
+from nscl_nl.parsers.language.wording import counted, in_words, unused_note
 from nscl_nl.textfiles import numbered_lines
 from nscl_nl.ui.commands import open_library
 from nscl_nl.ui.terminal import heading, print_json, print_lines, print_results, print_trace, results_as_json

@@ -6,7 +6,7 @@ from argparse import Namespace
 from dataclasses import asdict, replace
 
 from nscl_nl.index import IndexReport, Library, Skipped, Status, UserError
-from nscl_nl.parsers.wording import counted
+from nscl_nl.parsers.language.wording import counted
 from nscl_nl.ui.commands import open_library
 from nscl_nl.ui.terminal import print_json, print_lines, progress_bar
 

@@ -16,7 +16,7 @@ from nscl_nl.learning.descent import cross_entropy, minimise
 from nscl_nl.learning.grounding.corpus import ROWS, Corpus
 from nscl_nl.logspace import NEVER, log_of
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers import program as p
+from nscl_nl.parsers.language import program as p
 
 UNMENTIONED = 0.25  # the weight of a photo whose captions lack a word, since captions leave out most of what is there
 KIND_UNMENTIONED = 0.6

@@ -11,9 +11,9 @@ from functools import cache
 from typing import Any
 
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.english import dependency_parse
-from nscl_nl.parsers.quantities import SEVERAL, Quantity, read_quantity
-from nscl_nl.parsers.ranker import Features, Ranker, shipped
+from nscl_nl.parsers.english.pipeline import dependency_parse
+from nscl_nl.parsers.english.quantities import SEVERAL, Quantity, read_quantity
+from nscl_nl.parsers.english.ranker import Features, Ranker, shipped
 from nscl_nl.parsers.tables import meanings, table, word_list
 
 LISTED_ROLES = ("article", "pronoun", "auxiliary", "relative", "negation", "conjunction", "filler", "only", "alone",

@@ -6,9 +6,9 @@ import warnings
 from dataclasses import fields
 from difflib import get_close_matches
 
-from nscl_nl.parsers.english import clean
-from nscl_nl.parsers.errors import UserError
-from nscl_nl.parsers.program import OPERATIONS, Node, Program
+from nscl_nl.parsers.cleaning import clean
+from nscl_nl.errors import UserError
+from nscl_nl.parsers.language.program import OPERATIONS, Node, Program
 
 MAX_PROGRAM_CHARACTERS = 20_000
 MAX_DEPTH = 100

@@ -1,4 +1,4 @@
-"""The one error type meant for users. It lives in the lowest package so that every layer can raise it."""
+"""The one error type meant for users."""
 
 
 class UserError(Exception):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nscl_nl.parsers.errors import UserError
-from nscl_nl.parsers.program import MAX_NUMBER
+from nscl_nl.errors import UserError
+from nscl_nl.parsers.language.program import MAX_NUMBER
 from nscl_nl.parsers.tables import meanings, word_list
 
 

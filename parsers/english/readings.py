@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from nscl_nl.parsers import program as p
-from nscl_nl.parsers.attachment import Sentence, attachments
-from nscl_nl.parsers.coverage import unused_words
-from nscl_nl.parsers.dates import split_dates
-from nscl_nl.parsers.english import clean
-from nscl_nl.parsers.errors import UserError
-from nscl_nl.parsers.graph import Graph, build_graph
-from nscl_nl.parsers.program_text import looks_like_program, read_program
-from nscl_nl.parsers.ranker import shipped
-from nscl_nl.parsers.statements import ATTRIBUTES, Compiler, all_of
-from nscl_nl.parsers.words import Word, read_words
+from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.english.attachment import Sentence, attachments
+from nscl_nl.parsers.english.coverage import unused_words
+from nscl_nl.parsers.english.dates import split_dates
+from nscl_nl.parsers.cleaning import clean
+from nscl_nl.errors import UserError
+from nscl_nl.parsers.english.graph import Graph, build_graph
+from nscl_nl.parsers.language.program_text import looks_like_program, read_program
+from nscl_nl.parsers.english.ranker import shipped
+from nscl_nl.parsers.english.statements import ATTRIBUTES, Compiler, all_of
+from nscl_nl.parsers.english.words import Word, read_words
 
 PHOTOS = "(?:photo|photograph|picture|pic|image|shot|snap|snapshot)"
 REQUEST = re.compile(

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from functools import reduce
 
-from nscl_nl.parsers.errors import UserError
-from nscl_nl.parsers.program import Not, Or, Taken, TakenInMonth, Truth
+from nscl_nl.errors import UserError
+from nscl_nl.parsers.language.program import Not, Or, Taken, TakenInMonth, Truth
 from nscl_nl.parsers.tables import word_list
 
 Span = tuple[date, date]

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from functools import cache
 from typing import Any, Self, get_args, get_type_hints
 
-from nscl_nl.parsers.errors import UserError
+from nscl_nl.errors import UserError
 
 MAX_NUMBER = 1000
 SUPERLATIVES = ("largest", "smallest", "tallest", "shortest", "leftmost", "rightmost", "highest", "lowest", "nearest",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.words import Word
+from nscl_nl.parsers.english.words import Word
 
 BREAKS = ("conjunction", "comma", "relative")
 DESCRIBING = ("adjective", "noun", "verb", "place", "alone", "only")

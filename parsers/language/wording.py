@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers import program as p
+from nscl_nl.parsers.language import program as p
 
 PLURALS = {"person": "people", "man": "men", "woman": "women", "child": "children", "knife": "knives", "mouse": "mice",
            "sheep": "sheep", "someone": "people", "foot": "feet"}  # fmt: skip

@@ -6,11 +6,11 @@ spaCy's dependency parse gives the first opinion. A learned ranker weighs it wit
 from dataclasses import dataclass
 
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.errors import UserError
-from nscl_nl.parsers.links import Gap, Link, read_gap
-from nscl_nl.parsers.mentions import Mention, find_mentions
-from nscl_nl.parsers.ranker import Features, Ranker
-from nscl_nl.parsers.words import Word
+from nscl_nl.errors import UserError
+from nscl_nl.parsers.english.links import Gap, Link, read_gap
+from nscl_nl.parsers.english.mentions import Mention, find_mentions
+from nscl_nl.parsers.english.ranker import Features, Ranker
+from nscl_nl.parsers.english.words import Word
 
 REACH = 5  # how many nouns back a phrase may attach
 BEAM = 3

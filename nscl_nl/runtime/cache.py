@@ -12,7 +12,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from nscl_nl.atomic import write_whole
-from nscl_nl.parsers.errors import UserError
+from nscl_nl.errors import UserError
 
 log = logging.getLogger(__name__)
 

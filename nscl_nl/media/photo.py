@@ -17,10 +17,10 @@ import pillow_heif
 import rawpy
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from nscl_nl.parsers.errors import UserError
-from nscl_nl.perception.pixels import DETECTOR_PIXELS
+from nscl_nl.errors import UserError
 
 MAX_PIXELS = 260_000_000
+USUAL_PIXELS = 576 * 768  # enough for the models and for a screen-sized preview
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "HEIF")
 RAW_SUFFIXES = frozenset({".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".erf", ".iiq", ".kdc", ".mrw", ".nef",
                           ".nrw", ".orf", ".pef", ".raf", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"})  # fmt: skip
@@ -70,7 +70,7 @@ def is_photo(path: Path) -> bool:
     return True
 
 
-def open_photo(path: Path, pixels: int = DETECTOR_PIXELS) -> Photo:
+def open_photo(path: Path, pixels: int = USUAL_PIXELS) -> Photo:
     """The photo, reduced by a whole factor but to no fewer than about `pixels`."""
     _configure_pillow()
     try:

@@ -1,0 +1,1 @@
+"""What the models run on: their downloads, their int8 forms and their devices."""

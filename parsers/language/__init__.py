@@ -1,0 +1,1 @@
+"""The program language: its types, its text form, and programs in plain words."""
