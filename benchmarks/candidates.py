@@ -24,8 +24,8 @@ from nscl_nl.index import Scope
 from nscl_nl.index.derived import Derived
 from nscl_nl.index.search import LOG_MATCH, Search
 from nscl_nl.index.store import Store
-from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.english.readings import read_search
+from nscl_nl.parsers.language import program as p
 from nscl_nl.textfiles import numbered_lines
 
 TOP = 20

@@ -9,8 +9,8 @@ from PIL import Image
 from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize
 
-from nscl_nl.runtime.cache import pretrained
 from nscl_nl.perception.settings import DETECTOR, ENCODER, READER
+from nscl_nl.runtime.cache import pretrained
 
 BATCH = 8
 

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from nscl_nl.parsers.factual import head, read_factual
 from nscl_nl.parsers.english.readings import read_search
+from nscl_nl.parsers.factual import head, read_factual
 
 
 def pairs(triples: Iterable[Sequence[str]]) -> set[tuple[str, str]]:

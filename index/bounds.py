@@ -12,7 +12,7 @@ from nscl_nl.concepts.geometry import PLACES
 from nscl_nl.concepts.grounded import UNPLACED
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.terms import is_plain
-from nscl_nl.executor import ANYWHERE, compared
+from nscl_nl.executor import ANYWHERE, UNKNOWN, compared, weighed
 from nscl_nl.index.summaries import EXPECTED, MOST_COUNTED, UNSEEN, Columns, Summaries
 from nscl_nl.logspace import NEVER, log_not
 from nscl_nl.parsers.language import program as p
@@ -145,6 +145,10 @@ class Bounds:
                 return self.most(first) if first == second else self.most(first) + self.most(second)
             case p.Or(first, second):
                 return torch.maximum(self.most(first), self.most(second))
+            case p.Weighed(_, first, second):
+                return weighed(node, self.most(first), self.most(second))
+            case p.Unknown():
+                return self._all(UNKNOWN)
             case p.Not(truth):
                 return log_not(self._least(truth))
             case p.Depicts(_, truth) if self.hopeful or _is_its_truth(node, self.columns):

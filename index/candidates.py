@@ -27,8 +27,8 @@ def _wanted_phrases(node: p.Node) -> Iterator[str]:
             yield phrase
         case p.Exist(objects) | p.Exactly(objects) | p.AtLeast(objects) | p.Count(objects):
             yield prompt(things(objects.objects if isinstance(objects, p.Exclude) else objects))
-        case p.And() | p.Or() | p.Comparison():
-            yield from (phrase for part in node.arguments for phrase in _wanted_phrases(part))
+        case p.And(first, second) | p.Or(first, second) | p.Comparison(first, second) | p.Weighed(_, first, second):
+            yield from (*_wanted_phrases(first), *_wanted_phrases(second))
 
 
 def look_of(program: p.Truth, labels: Sequence[str]) -> np.ndarray | None:

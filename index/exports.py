@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
-from nscl_nl.index.results import Hit
 from nscl_nl.errors import UserError
+from nscl_nl.index.results import Hit
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

@@ -11,6 +11,7 @@ from nscl_nl.batch import Batch
 from nscl_nl.concept_file import ConceptFile
 from nscl_nl.concepts.nouns import within_counting
 from nscl_nl.concepts.taught import Taught, region_at
+from nscl_nl.errors import UserError
 from nscl_nl.executor import Execution
 from nscl_nl.explanation import Explanation, Found, Step
 from nscl_nl.index.candidates import Candidates
@@ -19,10 +20,10 @@ from nscl_nl.index.results import Hit, Results
 from nscl_nl.index.search import LOG_MATCH, Search
 from nscl_nl.index.store import Scope, Store
 from nscl_nl.parsers import lexicon
+from nscl_nl.parsers.english.readings import ANY_PHOTO
 from nscl_nl.parsers.language import program as p
-from nscl_nl.errors import UserError
-from nscl_nl.parsers.english.readings import ANY_PHOTO, Reading
 from nscl_nl.parsers.language.wording import in_words
+from nscl_nl.parsers.parser import Reading
 from nscl_nl.scene import Box, Scene
 
 LIKE_A_PHOTO, LIKE_A_PART = 96, 2000  # candidates; the index has whole-photo vectors, which only hint at a part

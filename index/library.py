@@ -12,20 +12,20 @@ from typing import TYPE_CHECKING, Self
 from platformdirs import user_data_path
 
 from nscl_nl.concept_file import ConceptFile
+from nscl_nl.errors import UserError
 from nscl_nl.index.indexer import Indexer, IndexReport, Progress, Skipped
 from nscl_nl.index.lock import sole_writer
 from nscl_nl.index.results import Hit, Results, Status
 from nscl_nl.index.store import Scope, Store, real_path
-from nscl_nl.errors import UserError
 from nscl_nl.parsers.language.program_text import check_length
-from nscl_nl.runtime.cache import converted
 from nscl_nl.perception.settings import ENCODER, Perception, detector_name
+from nscl_nl.runtime.cache import converted
 
 if TYPE_CHECKING:
     from nscl_nl.answering.answers import Answer
     from nscl_nl.explanation import Step
     from nscl_nl.index.finder import Finder
-    from nscl_nl.parsers.english.readings import Reading
+    from nscl_nl.parsers.parser import Reading
     from nscl_nl.perception.cluster import Cluster
     from nscl_nl.perception.perceiver import Perceiver
     from nscl_nl.scene import Box, Scene
@@ -184,16 +184,17 @@ class Library:
     def parse(self, text: str, *, question: bool | None = None) -> list["Reading"]:
         """The readings of a search or a question, best first. `question` is guessed from the wording if not given."""
         check_length(text)
-        from nscl_nl.parsers.english.names import with_names
-        from nscl_nl.parsers.english.questions import is_question, read_question
-        from nscl_nl.parsers.english.readings import read_search
+        from nscl_nl.parsers.english.dates import split_dates
+        from nscl_nl.parsers.english.parser import EnglishParser
+        from nscl_nl.parsers.parser import Additions
 
-        if is_question(text) if question is None else question:
-            if found := with_names(read_question, text, self.words()):
+        parser, additions = EnglishParser(), Additions(self.words(), (split_dates,))
+        if parser.is_question(text) if question is None else question:
+            if found := parser.read_question(text, additions):
                 return self.concepts.model.answerer.ranked(found)
             if question:
                 return []
-        return with_names(read_search, text, self.words())
+        return parser.read_search(text, additions)
 
     def search(
         self, text: str, *, top: int | None = 20, near: bool = False, scope: Scope = EVERYWHERE, explain: bool = True

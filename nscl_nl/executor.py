@@ -22,6 +22,7 @@ LIKELY_PAIR = math.log(0.01)  # a relation is scored on pairs likelier than this
 BEST_FEW = 3
 UNCAUGHT = 8  # as a power: even a faint box most likely is where the thing is
 PHOTO_AS_REFERENT = math.log(0.1)  # the whole photo stands in for "the dog" only when no region is one
+UNKNOWN = math.log(0.1)  # too low for a match, but it leaves the rest of a search to rank the near misses
 ANYWHERE = (p.BESIDES, "with", p.Inverse(p.BESIDES), p.Inverse("with"))  # these ask only that both things are there
 ORDERINGS = {
     "largest": lambda box: boxes.areas(box).log(),
@@ -69,6 +70,12 @@ def compared(node: p.Comparison, difference: Tensor) -> Tensor:
     if isinstance(node, p.CEqual):
         return logsigmoid((0.5 - difference.abs()) / 0.125)
     return logsigmoid(((difference if isinstance(node, p.CGreaterThan) else -difference) - 0.5) / 0.25)
+
+
+def weighed(node: p.Weighed, first: Tensor, second: Tensor) -> Tensor:
+    """The mixture of two readings' log-probabilities."""
+    share = node.percent / 100
+    return torch.logaddexp(first + math.log(share), second + math.log(1 - share))
 
 
 def _photo_if_uncaught(members: Tensor) -> Tensor:
@@ -218,6 +225,10 @@ class Execution:
                 return self.concepts.photo(self.batch, phrase)
             case p.Depicts(_, truth):
                 return self.concepts.depicts(self.batch, node, self(truth))
+            case p.Weighed(_, first, second):
+                return weighed(node, self(first), self(second))
+            case p.Unknown():
+                return torch.full((len(self.batch.scenes),), UNKNOWN)
             case p.Taken() | p.TakenInMonth():
                 return torch.tensor([0 if node.holds(scene.taken) else NEVER for scene in self.batch.scenes]).float()
         raise TypeError(node)

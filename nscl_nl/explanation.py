@@ -110,7 +110,7 @@ class Explanation:
                 regions = [self._best(objects)]
             case p.Tally(objects, _) | p.Count(objects):
                 regions = self._members(objects)
-            case p.Or(first, second):
+            case p.Or(first, second) | p.Weighed(_, first, second):
                 yield from self._evidence(max(first, second, key=lambda side: float(self.run(side)[self.at])))
                 return
             case _:

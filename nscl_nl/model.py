@@ -11,7 +11,7 @@ from nscl_nl.concepts.grounded import Grounded
 from nscl_nl.concepts.header import Header
 from nscl_nl.concepts.paper import Paper
 from nscl_nl.concepts.space import Space
-from nscl_nl.parsers.english.readings import Reading
+from nscl_nl.parsers.parser import Reading
 
 
 class Model(nn.Module):

@@ -8,8 +8,8 @@ from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
-from nscl_nl.parsers.cleaning import MAX_CHARACTERS
 from nscl_nl.errors import UserError
+from nscl_nl.parsers.cleaning import MAX_CHARACTERS
 from nscl_nl.textfiles import numbered_lines, open_text
 
 

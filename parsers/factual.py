@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nscl_nl.parsers import lexicon
+from nscl_nl.parsers.cleaning import clean
 from nscl_nl.parsers.english import attachment
 from nscl_nl.parsers.english.attachment import Sentence
-from nscl_nl.parsers.cleaning import clean
 from nscl_nl.parsers.english.ranker import Example, fit
-from nscl_nl.parsers.tables import DATA
 from nscl_nl.parsers.english.words import Word, listed_words, may_be_verb, verb_options, with_open_roles
+from nscl_nl.parsers.tables import DATA
 
 Facts = list[list[str]]  # (subject, relation, object), (subject, "is", attribute) or (subject,)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from sample_questions import write_questions
 
-from nscl_nl.parsers.language.program_text import read_program
 from nscl_nl.parsers.english.readings import read_search
+from nscl_nl.parsers.language.program_text import read_program
 from nscl_nl.parsers.language.wording import in_words
 from nscl_nl.ui.cli import build_parser, main
 

@@ -17,7 +17,7 @@ from nscl_nl.executor import ANYWHERE, Concepts, Execution
 from nscl_nl.logspace import NEVER, log_not, log_of
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import program as p
-from nscl_nl.parsers.english.readings import Reading
+from nscl_nl.parsers.parser import Reading
 from nscl_nl.parsers.tables import word_list
 
 KINDS = ("outside", "yes or no", "count", "either", "colour", "name", "photo", "existence")

@@ -23,15 +23,15 @@ from nscl_nl.answering.reader import reader
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.cues import BASIC_COLOURS
 from nscl_nl.concepts.terms import is_plain
+from nscl_nl.errors import UserError
 from nscl_nl.executor import Concepts, Execution
 from nscl_nl.explanation import Explanation, Step
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.cleaning import MAX_CHARACTERS
-from nscl_nl.errors import UserError
+from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.program_text import looks_like_program
-from nscl_nl.parsers.english.readings import Reading
 from nscl_nl.parsers.language.wording import plural, things, unused_note
+from nscl_nl.parsers.parser import Reading
 
 MAX_CHOICES = 100
 SHOWN = 5  # answers whose scores are returned, when there are no choices

@@ -8,10 +8,10 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from nscl_nl.runtime.cache import converted, pretrained, session
 from nscl_nl.media.photo import open_photo
 from nscl_nl.perception.pixels import reader_pixels
 from nscl_nl.perception.settings import READER
+from nscl_nl.runtime.cache import converted, pretrained, session
 
 LONGEST_ANSWER = 24
 BEFORE = "<|im_start|>User:<fake_token_around_image><global-img>"

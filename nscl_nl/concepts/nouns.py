@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from nscl_nl.errors import UserError
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import program as p
-from nscl_nl.errors import UserError
 from nscl_nl.parsers.language.wording import in_words, plural
 
 Tree = TypeVar("Tree", bound=p.Node)

@@ -10,10 +10,10 @@ from torch.nn.functional import logsigmoid
 
 from nscl_nl import boxes
 from nscl_nl.batch import Batch
+from nscl_nl.errors import UserError
 from nscl_nl.executor import Concepts
 from nscl_nl.logspace import NEVER
 from nscl_nl.parsers.language import program as p
-from nscl_nl.errors import UserError
 from nscl_nl.scene import Box, Scene
 
 

@@ -18,12 +18,12 @@ from nscl_nl.answering.prior import QUESTION_WORDS
 from nscl_nl.atomic import write_whole
 from nscl_nl.batch import Batch
 from nscl_nl.concept_file import ConceptFile
+from nscl_nl.errors import UserError
 from nscl_nl.evaluation.report import html_report
 from nscl_nl.evaluation.summary import NEEDED, Summary, summarise
 from nscl_nl.model import Model
-from nscl_nl.errors import UserError
 from nscl_nl.parsers.english.questions import read_question
-from nscl_nl.parsers.english.readings import Reading
+from nscl_nl.parsers.parser import Reading
 from nscl_nl.perception.scene_cache import SceneCache
 from nscl_nl.vqa_files import Question
 

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from nscl_nl.concepts.vocabulary import WIDTH
-from nscl_nl.parsers.english.pipeline import load_model
 from nscl_nl.errors import UserError
+from nscl_nl.parsers.english.pipeline import load_model
 from nscl_nl.textfiles import numbered_lines
 
 RANDOM = "random"

@@ -9,10 +9,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from nscl_nl.answering.answerer import normalised
-from nscl_nl.parsers.language import program as p
 from nscl_nl.errors import UserError
 from nscl_nl.parsers.english.questions import read_question
-from nscl_nl.parsers.english.readings import Reading
+from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.parser import Reading
 from nscl_nl.vqa_files import Question
 
 MOST_HELD_OUT = 5000  # photos, as in the paper

@@ -12,9 +12,9 @@ from nscl_nl import boxes as geometry
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.space import Space, prompt, text_vectors
 from nscl_nl.concepts.taught import TaughtWord, region_at
+from nscl_nl.errors import UserError
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.cleaning import clean
-from nscl_nl.errors import UserError
 from nscl_nl.parsers.english.words import is_function_word
 from nscl_nl.scene import Box
 

@@ -17,12 +17,12 @@ from nscl_nl.atomic import write_whole
 from nscl_nl.concept_file import ConceptFile, save_concepts
 from nscl_nl.concepts.header import STORED_NOUNS, Header
 from nscl_nl.concepts.vocabulary import tokens
+from nscl_nl.errors import UserError
 from nscl_nl.learning import curriculum, mixing
 from nscl_nl.learning.glove import RANDOM, starting_vectors
 from nscl_nl.learning.lessons import Lesson, split_lessons
 from nscl_nl.model import Model
 from nscl_nl.parsers import lexicon
-from nscl_nl.errors import UserError
 from nscl_nl.perception.scene_cache import SceneCache
 from nscl_nl.perception.settings import DETECTOR, Perception
 from nscl_nl.textfiles import numbered_lines

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from nscl_nl.errors import UserError
-from nscl_nl.perception.perceiver import Outcome, Perceiver
 from nscl_nl.media.photo import UnreadablePhoto, content_key
+from nscl_nl.perception.perceiver import Outcome, Perceiver
 from nscl_nl.perception.settings import Perception
 
 ROUND = 20_000  # photos in one dataset, which bounds the list that is held; workers load their models once a round

@@ -18,11 +18,11 @@ from PIL import Image
 from torch import Tensor, nn
 
 from nscl_nl.errors import UserError
-from nscl_nl.runtime.cache import downloaded, onnx_runtime, pretrained
+from nscl_nl.media.samples import sample_photos
 from nscl_nl.perception.networks import Detr, Head, Patches, ReaderEyes, scale_rows, tower_of
 from nscl_nl.perception.pixels import ENCODER_SIDE, READER_SIDE, detector_pixels
-from nscl_nl.media.samples import sample_photos
 from nscl_nl.perception.text import TOKENS
+from nscl_nl.runtime.cache import downloaded, onnx_runtime, pretrained
 
 
 class Text(nn.Module):

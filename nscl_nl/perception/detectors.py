@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 from PIL import Image
 
-from nscl_nl.runtime.cache import converted, pretrained, session
 from nscl_nl.perception.pixels import detector_pixels
+from nscl_nl.runtime.cache import converted, pretrained, session
 
 FAINTEST = 0.1  # boxes below this score are almost never objects
 # Models with COCO's 91 ids name these too, but COCO has no boxes for them, so they are never found.

@@ -3,10 +3,10 @@
 import numpy as np
 from PIL import Image
 
-from nscl_nl.runtime.cache import converted, session
 from nscl_nl.perception.pixels import encoder_pixels
 from nscl_nl.perception.regions import box_weights, segments
 from nscl_nl.perception.settings import ENCODER
+from nscl_nl.runtime.cache import converted, session
 from nscl_nl.scene import unit
 
 GRID_SIDE = 14

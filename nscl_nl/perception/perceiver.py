@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from nscl_nl.media.photo import Photo, UnreadablePhoto, open_photo
 from nscl_nl.parsers import lexicon
 from nscl_nl.perception.detectors import FAINTEST, Detections, Detector, Detr, HubDetector
 from nscl_nl.perception.encoder import RegionEncoder
-from nscl_nl.media.photo import Photo, UnreadablePhoto, open_photo
 from nscl_nl.perception.settings import DETECTOR, DETECTRON2, Perception, best_device, usable_cores
 from nscl_nl.scene import CLASSES_KEPT, Scene
 

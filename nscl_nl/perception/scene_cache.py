@@ -9,10 +9,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from nscl_nl.atomic import write_whole
-from nscl_nl.runtime.cache import cache_folder
-from nscl_nl.perception.perceiver import Perceiver
 from nscl_nl.media.photo import content_key
+from nscl_nl.perception.perceiver import Perceiver
 from nscl_nl.perception.settings import Perception
+from nscl_nl.runtime.cache import cache_folder
 from nscl_nl.scene import Scene
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from sentencepiece import SentencePieceProcessor
 
 from nscl_nl.errors import UserError
-from nscl_nl.runtime.cache import converted, session
 from nscl_nl.perception.settings import ENCODER, usable_cores
+from nscl_nl.runtime.cache import converted, session
 from nscl_nl.scene import unit
 
 COMMON = Path(__file__).parent / "data" / "phrases.npz"

@@ -5,8 +5,8 @@ spaCy's dependency parse gives the first opinion. A learned ranker weighs it wit
 
 from dataclasses import dataclass
 
-from nscl_nl.parsers import lexicon
 from nscl_nl.errors import UserError
+from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english.links import Gap, Link, read_gap
 from nscl_nl.parsers.english.mentions import Mention, find_mentions
 from nscl_nl.parsers.english.ranker import Features, Ranker

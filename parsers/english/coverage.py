@@ -3,9 +3,9 @@
 import re
 
 from nscl_nl.parsers import lexicon
+from nscl_nl.parsers.english.words import Word
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.tables import word_list
-from nscl_nl.parsers.english.words import Word
 
 STRUCTURAL = ("empty", "deserted", "left", "right")  # these become operations, and so appear in no string
 JOINING = ("with", "of", "in", "between")  # likewise, or they only join a noun to "photos"

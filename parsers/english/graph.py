@@ -6,8 +6,8 @@ from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english.attachment import Sentence
 from nscl_nl.parsers.english.links import Link
 from nscl_nl.parsers.english.mentions import Mention, Modifier, read_modifiers
-from nscl_nl.parsers.tables import word_list
 from nscl_nl.parsers.english.words import Word
+from nscl_nl.parsers.tables import word_list
 
 PRONOUNS = {"he": "man", "him": "man", "she": "woman", "her": "woman", "it": "thing", "they": "thing", "them": "thing"}
 

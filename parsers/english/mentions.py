@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english.quantities import SEVERAL, Quantity
-from nscl_nl.parsers.tables import word_list
 from nscl_nl.parsers.english.words import Word
+from nscl_nl.parsers.tables import word_list
 
 NAMING = ("noun", "adjective")
 OPENING = ("article", "quantity", "only", "superlative")

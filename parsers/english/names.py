@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.cleaning import clean
+from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.program_text import looks_like_program
-from nscl_nl.parsers.english.readings import Reading
 from nscl_nl.parsers.language.wording import plural
+from nscl_nl.parsers.parser import Reading
 
 STAND_IN = re.compile(r"zq[a-z]+n")
 

@@ -1,11 +1,9 @@
 """Loading spaCy's English parser."""
 
 import logging
-import re
 import subprocess
 import sys
 import threading
-import unicodedata
 from functools import cache
 from importlib import invalidate_caches
 from typing import Any

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.language import program as p
-from nscl_nl.parsers.english.coverage import unused_words
 from nscl_nl.parsers.cleaning import clean
-from nscl_nl.parsers.language.program_text import looks_like_program, read_program
-from nscl_nl.parsers.english.readings import Reading, comparison, graphs, objects_of, statement_readings
+from nscl_nl.parsers.english.coverage import unused_words
+from nscl_nl.parsers.english.readings import comparison, graphs, objects_of, statement_readings
 from nscl_nl.parsers.english.statements import ATTRIBUTES, Compiler
-from nscl_nl.parsers.tables import meanings, word_list
 from nscl_nl.parsers.english.words import read_words
+from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.language.program_text import looks_like_program, read_program
+from nscl_nl.parsers.parser import Reading
+from nscl_nl.parsers.tables import meanings, word_list
 
 Candidates = Iterator[tuple[p.Program, str]]  # each with a name for what sets it apart from the rule's others
 Read = Callable[[re.Match[str]], Candidates]

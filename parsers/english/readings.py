@@ -2,21 +2,22 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 
-from nscl_nl.parsers.language import program as p
+from nscl_nl.errors import UserError
+from nscl_nl.parsers.cleaning import clean
 from nscl_nl.parsers.english.attachment import Sentence, attachments
 from nscl_nl.parsers.english.coverage import unused_words
 from nscl_nl.parsers.english.dates import split_dates
-from nscl_nl.parsers.cleaning import clean
-from nscl_nl.errors import UserError
 from nscl_nl.parsers.english.graph import Graph, build_graph
-from nscl_nl.parsers.language.program_text import looks_like_program, read_program
 from nscl_nl.parsers.english.ranker import shipped
 from nscl_nl.parsers.english.statements import ATTRIBUTES, Compiler, all_of
 from nscl_nl.parsers.english.words import Word, read_words
+from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.language.program_text import looks_like_program, read_program
+from nscl_nl.parsers.parser import FactRule, Reading
 
 PHOTOS = "(?:photo|photograph|picture|pic|image|shot|snap|snapshot)"
 REQUEST = re.compile(
@@ -34,18 +35,6 @@ PHOTOS_OF = re.compile(
 ANY_PHOTO = p.Exist(p.Scene())
 DOUBTFUL = 0.05  # a reading less likely than this, against the best, is not worth showing
 SAME = "|".join(ATTRIBUTES)
-
-
-@dataclass(frozen=True)
-class Reading:
-    """One way to understand a text."""
-
-    program: p.Program
-    probability: float = 1.0
-    triples: tuple[tuple[str, str, str], ...] = ()
-    unused: tuple[str, ...] = ()  # content words that the program leaves out
-    features: tuple[str, ...] = field(default=(), repr=False)  # of a question's reading, for the learned ranking
-    rank: int = field(default=0, repr=False)  # its place in the order of the question rules
 
 
 def graphs(text: str, of_photos: bool = True) -> tuple[Sentence, list[tuple[float, Graph]]]:
@@ -160,7 +149,7 @@ def ranked(readings: list[Reading]) -> list[Reading]:
     )
 
 
-def read_search(text: str, today: date | None = None) -> list[Reading]:
+def read_search(text: str, today: date | None = None, rules: Sequence[FactRule] = (split_dates,)) -> list[Reading]:
     """The readings of a search, best first. The text may also be a program."""
     if looks_like_program(text):
         program = read_program(text)
@@ -168,7 +157,10 @@ def read_search(text: str, today: date | None = None) -> list[Reading]:
             raise UserError("A search must be true or false of a photo; use Exist(...), Exactly(...) or the like")
         return [Reading(program)]
     request = REQUEST.sub("", clean(text)).removesuffix(" please")
-    rest, dates = split_dates(request, today or date.today())
+    rest, dates = request, list[p.Truth]()
+    for rule in rules:
+        rest, facts = rule(rest, today or date.today())
+        dates += facts
     rest = PHOTOS_OF.sub("", rest).strip(" ,")
     only_dates = dates and re.fullmatch(
         rf"(?:(?:all|any|the|my|our|of|taken|everything|anything|{PHOTOS}s?)\b|\W)*", rest

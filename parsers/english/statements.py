@@ -6,10 +6,10 @@ from functools import partial, reduce
 from itertools import pairwise
 
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.english.graph import Edge, Graph
 from nscl_nl.parsers.english.mentions import Mention, Modifier
 from nscl_nl.parsers.english.quantities import Quantity
+from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.tables import meanings, word_list
 
 DIRECTIONS = ("above", "below", "far from")

@@ -294,6 +294,35 @@ class Depicts(Truth):
 
 
 @dataclass(frozen=True)
+class Weighed(Truth):
+    """Two readings of one text: `first` is meant `percent` times in a hundred, and `second` the rest."""
+
+    percent: int
+    first: Truth
+    second: Truth
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 < self.percent < 100:
+            raise UserError(f"Weighed takes a percentage from 1 to 99, not {self.percent}")
+
+
+@dataclass(frozen=True)
+class Unknown(Truth):
+    """The photo shows `word`, whose meaning we do not know. No photo can be a match for that."""
+
+    word: str
+
+
+@dataclass(frozen=True)
+class Fact(Truth):
+    """What a source of evidence can say of a photo. `claim` is in plain words, in a form that `source` reads."""
+
+    source: str
+    claim: str
+
+
+@dataclass(frozen=True)
 class Taken(Truth):
     """The capture date lies from `first` to `last`, both included, as YYYY-MM-DD."""
 
@@ -337,7 +366,8 @@ OPERATIONS: dict[str, type[Node]] = {
     for operation in (
         *(Inverse, Same, Scene, Filter, Related, Relate, AERelate, Intersection, Union, Exclude, FilterMost, Unique),
         *(Count, Query, QueryPhoto, Choose, Exist, BelongTo, AEQuery, Exactly, AtLeast, AtMost),
-        *(CGreaterThan, CLessThan, CEqual, Not, And, Or, Photo, Depicts, Taken, TakenInMonth),
+        *(CGreaterThan, CLessThan, CEqual, Not, And, Or, Photo, Depicts, Weighed, Unknown),
+        *(Fact, Taken, TakenInMonth),
     )
 }
 

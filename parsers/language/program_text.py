@@ -6,8 +6,8 @@ import warnings
 from dataclasses import fields
 from difflib import get_close_matches
 
-from nscl_nl.parsers.cleaning import clean
 from nscl_nl.errors import UserError
+from nscl_nl.parsers.cleaning import clean
 from nscl_nl.parsers.language.program import OPERATIONS, Node, Program
 
 MAX_PROGRAM_CHARACTERS = 20_000

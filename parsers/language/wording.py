@@ -113,6 +113,12 @@ def in_words(node: p.Node) -> str:
             return f"looks like \u201c{phrase}\u201d"
         case p.Depicts(_, truth):
             return in_words(truth)
+        case p.Weighed(_, first, second):
+            return f"{in_words(first)} (or perhaps: {in_words(second)})"
+        case p.Unknown(word):
+            return f"\u201c{word}\u201d"
+        case p.Fact(_, claim):
+            return claim
         case p.Taken(first, last):
             if last == str(date.max):
                 return f"taken from {first} on"

@@ -5,7 +5,7 @@ import pytest
 from nscl_nl.answering.answerer import Answerer
 from nscl_nl.index import Library
 from nscl_nl.parsers.language import program as p
-from nscl_nl.parsers.english.readings import Reading
+from nscl_nl.parsers.parser import Reading
 
 
 @pytest.fixture

@@ -7,13 +7,13 @@ import transformers
 from nscl_nl import boxes
 from nscl_nl.answering.reader import reader
 from nscl_nl.batch import Batch
-from nscl_nl.runtime import cache
+from nscl_nl.media.photo import open_photo
 from nscl_nl.perception.detectors import Detr, HubDetector
 from nscl_nl.perception.encoder import RegionEncoder
 from nscl_nl.perception.perceiver import Perceiver
-from nscl_nl.media.photo import open_photo
 from nscl_nl.perception.settings import DETECTOR, ENCODER, READER, Perception
 from nscl_nl.perception.text import text_encoder
+from nscl_nl.runtime import cache
 from nscl_nl.scene import Scene
 
 NAMES = ("astronaut.png", "chelsea.png", "coffee.png")

@@ -13,8 +13,8 @@ from nscl_nl.concept_file import ConceptFile
 from nscl_nl.index import Scope, derived, search
 from nscl_nl.index.bounds import Bounds
 from nscl_nl.index.store import Store
-from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.english.readings import read_search
+from nscl_nl.parsers.language import program as p
 from nscl_nl.perception.settings import Perception
 
 PHOTOS = 250

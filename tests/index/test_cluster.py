@@ -11,9 +11,9 @@ import torch
 from nscl_nl.batch import Batch
 from nscl_nl.index import Library, UserError
 from nscl_nl.index.store import Store
+from nscl_nl.media.photo import UnreadablePhoto
 from nscl_nl.perception import cluster
 from nscl_nl.runtime.cache import cache_folder
-from nscl_nl.media.photo import UnreadablePhoto
 from nscl_nl.scene import Scene
 
 

@@ -17,8 +17,8 @@ from nscl_nl.index import Library, UserError
 from nscl_nl.index.indexer import Indexer
 from nscl_nl.index.lock import sole_writer
 from nscl_nl.index.store import Store
-from nscl_nl.perception.perceiver import Perceiver
 from nscl_nl.media.photo import open_photo
+from nscl_nl.perception.perceiver import Perceiver
 from nscl_nl.perception.settings import Perception
 from nscl_nl.scene import Scene
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nscl_nl.parsers.language import program as p
 from nscl_nl.errors import UserError
+from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.program_text import looks_like_program, read_program
 from nscl_nl.parsers.language.wording import in_words
 

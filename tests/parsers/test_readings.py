@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nscl_nl.parsers.english import pipeline as english
-from nscl_nl.parsers.language import program as p
 from nscl_nl.errors import UserError
-from nscl_nl.parsers.language.program_text import read_program
+from nscl_nl.parsers.english import pipeline as english
 from nscl_nl.parsers.english.questions import RULES, read_question
 from nscl_nl.parsers.english.readings import read_search
+from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.language.program_text import read_program
 from nscl_nl.parsers.language.wording import in_words
 
 TODAY = date(2025, 3, 12)

@@ -19,8 +19,8 @@ from nscl_nl.executor import Execution
 from nscl_nl.learning.descent import minimise
 from nscl_nl.learning.grounding.corpus import Corpus
 from nscl_nl.learning.grounding.relations import action_triples
-from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.english.readings import read_search
+from nscl_nl.parsers.language import program as p
 
 Search = tuple[str, set[int], set[int], float]  # its words, right photos, unjudged photos, the weight of a wrong one
 

@@ -1,0 +1,42 @@
+"""What a parser is: from typed text to programs, each with its probability."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Protocol
+
+from nscl_nl.parsers.language import program as p
+
+# Given a cleaned search and today's date: the search without the words that a source of evidence reads, and their facts.
+FactRule = Callable[[str, date], tuple[str, list[p.Truth]]]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to understand a text."""
+
+    program: p.Program
+    probability: float = 1.0
+    triples: tuple[tuple[str, str, str], ...] = ()
+    unused: tuple[str, ...] = ()  # content words that the program leaves out
+    features: tuple[str, ...] = field(default=(), repr=False)  # of a question's reading, for the learned ranking
+    rank: int = field(default=0, repr=False)  # its place in the order of the question rules
+
+
+@dataclass(frozen=True)
+class Additions:
+    """What one library adds to the language."""
+
+    names: Sequence[str] = ()  # taught words
+    rules: Sequence[FactRule] = ()
+
+
+class Parser(Protocol):
+    def read_search(self, text: str, additions: Additions) -> list[Reading]:
+        """At least one reading, best first. Each program is a truth."""
+
+    def read_question(self, text: str, additions: Additions) -> list[Reading]:
+        """The candidate programs, in the parser's own order. There are none when it lies outside the language."""
+
+    def is_question(self, text: str) -> bool:
+        """Whether a text is worded as a question."""
