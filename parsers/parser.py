@@ -7,7 +7,7 @@ from typing import Protocol
 
 from nscl_nl.parsers.language import program as p
 
-# Given a cleaned search and today's date: the search without the words that a source of evidence reads, and their facts.
+# From a cleaned search and today's date to the search without the words that a source reads, and their facts.
 FactRule = Callable[[str, date], tuple[str, list[p.Truth]]]
 
 
