@@ -18,12 +18,11 @@ import rawpy
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from nscl_nl.errors import UserError
+from nscl_nl.media.formats import RAW_SUFFIXES
 
 MAX_PIXELS = 260_000_000
 USUAL_PIXELS = 576 * 768  # enough for the models and for a screen-sized preview
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "HEIF")
-RAW_SUFFIXES = frozenset({".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".erf", ".iiq", ".kdc", ".mrw", ".nef",
-                          ".nrw", ".orf", ".pef", ".raf", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"})  # fmt: skip
 RAW_TURNS = {3: Image.Transpose.ROTATE_180, 5: Image.Transpose.ROTATE_90, 6: Image.Transpose.ROTATE_270}
 HUGE_PIXELS = 50_000_000
 _one_huge_photo = threading.Lock()  # so that memory does not grow with the number of workers
