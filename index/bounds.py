@@ -1,7 +1,6 @@
 """From the stored scores, the most that a program can score on each photo. All values are log-probabilities."""
 
 import math
-from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +9,7 @@ from torch import Tensor
 
 from nscl_nl.concepts.geometry import PLACES
 from nscl_nl.concepts.grounded import UNPLACED
-from nscl_nl.concepts.nouns import detector_link
-from nscl_nl.concepts.terms import is_plain
+from nscl_nl.concepts.searchable import SearchConcepts
 from nscl_nl.executor import ANYWHERE, UNKNOWN, compared, weighed
 from nscl_nl.index.summaries import EXPECTED, MOST_COUNTED, UNSEEN, Columns, Summaries
 from nscl_nl.logspace import NEVER, log_not
@@ -20,30 +18,25 @@ from nscl_nl.parsers.language import program as p
 ROUNDING = 2**-10  # twice the relative error of half precision, which must never make a bound too tight
 
 
-def _column_name(node: p.Node, columns: Columns, taught: Container[str]) -> str | None:
-    """A taught word may shadow a stored one, whose column then says nothing about it."""
+def _column_name(node: p.Node, columns: Columns, concepts: SearchConcepts) -> str | None:
     match node:
-        case p.Filter(p.Scene(), noun) if noun not in taught:
-            return columns.stored_name(noun)
+        case p.Filter(p.Scene(), noun):
+            return concepts.stored_name(noun, columns.labels)
     return None
 
 
-def _is_its_truth(node: p.Depicts, columns: Columns) -> bool:
-    return is_plain(node.truth, columns.labels) or not columns.by_look
-
-
-def is_stored(program: p.Truth, columns: Columns, taught: Container[str]) -> bool:
+def is_stored(program: p.Truth, columns: Columns, concepts: SearchConcepts) -> bool:
     """Whether every concept of a program has its columns, which makes its search exact at any size."""
     for node in program.walk():
         match node:
-            case p.Filter(_, word) if word not in PLACES and _column_name(node, columns, taught) not in columns.nouns:
+            case p.Filter(_, word) if word not in PLACES and _column_name(node, columns, concepts) not in columns.nouns:
                 return False
             case p.Tally(objects) | p.Count(objects) if noun := p.head_noun(objects):
-                if _column_name(p.every(noun), columns, taught) not in columns.classes:
+                if _column_name(p.every(noun), columns, concepts) not in columns.classes:
                     return False
             case p.Photo():
                 return False
-            case p.Depicts() if not _is_its_truth(node, columns):
+            case p.Depicts() if not concepts.is_only_truth(node, columns.labels):
                 return False
     return True
 
@@ -54,14 +47,14 @@ class Bounds:
 
     columns: Columns
     photos: Summaries
-    taught: Container[str]
+    concepts: SearchConcepts
     hopeful: bool = False
 
     def _all(self, value: float) -> Tensor:
         return torch.full((len(self.photos.ids),), float(value))
 
     def _name(self, node: p.Node) -> str | None:
-        return _column_name(node, self.columns, self.taught)
+        return _column_name(node, self.columns, self.concepts)
 
     def _members(self, node: p.Objects) -> Tensor:
         """[2, n]: the most for any member of a set, and for any member but the whole photo."""
@@ -102,10 +95,9 @@ class Bounds:
     def _enough(self, objects: p.Objects, number: int) -> Tensor:
         """For a set to have `number` members, its class must, and there must be a partner for them."""
         noun = p.head_noun(objects)
-        if not noun or noun in self.taught:
+        if not noun or not (counted := self.concepts.counted_name(noun, self.columns.labels)):
             return self._all(0)
-        link, classes = detector_link(noun, self.columns.labels)
-        whole = p.every(classes[0] if link == "narrower" and self.columns.by_look else noun)
+        whole = p.every(counted)
         if (expected := self._counted(whole, EXPECTED)) is None:
             return self._all(0)
         most = self.most(p.AtLeast(whole, min(number, MOST_COUNTED)))
@@ -151,7 +143,7 @@ class Bounds:
                 return self._all(UNKNOWN)
             case p.Not(truth):
                 return log_not(self._least(truth))
-            case p.Depicts(_, truth) if self.hopeful or _is_its_truth(node, self.columns):
+            case p.Depicts(_, truth) if self.hopeful or self.concepts.is_only_truth(node, self.columns.labels):
                 return self.most(truth)
             case p.Taken() | p.TakenInMonth():
                 return self._taken(node)

@@ -1,44 +1,19 @@
 """The order in which a program's photos are worth running: by their bounds, or by their look."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from datetime import date
 
 import faiss
 import numpy as np
 
-from nscl_nl.concepts.cues import phrases_for
-from nscl_nl.concepts.space import prompt
+from nscl_nl.concepts.searchable import SearchConcepts
 from nscl_nl.index.bounds import Bounds
 from nscl_nl.index.derived import Derived, Shard
 from nscl_nl.index.store import Scope
 from nscl_nl.parsers.language import program as p
-from nscl_nl.parsers.language.wording import things
-from nscl_nl.perception.text import text_encoder
-from nscl_nl.scene import unit
 
 PLAUSIBLE = -4.0  # a photo whose stored concepts score below this is a candidate only if too few others are
 LOOK_WEIGHT = 70.0  # of a cosine against a log-probability, about as `Depicts` weighs them
-
-
-def _wanted_phrases(node: p.Node) -> Iterator[str]:
-    """What a matching photo should look like. What must be absent says nothing about that."""
-    match node:
-        case p.Depicts(phrase) | p.Photo(phrase):
-            yield phrase
-        case p.Exist(objects) | p.Exactly(objects) | p.AtLeast(objects) | p.Count(objects):
-            yield prompt(things(objects.objects if isinstance(objects, p.Exclude) else objects))
-        case p.And(first, second) | p.Or(first, second) | p.Comparison(first, second) | p.Weighed(_, first, second):
-            yield from (*_wanted_phrases(first), *_wanted_phrases(second))
-
-
-def look_of(program: p.Truth, labels: Sequence[str]) -> np.ndarray | None:
-    """A unit vector near the matching photos' own."""
-    wanted, denied = [*_wanted_phrases(program)], (node for node in program.walk() if isinstance(node, p.Not))
-    phrases = wanted or [phrase for node in denied for phrase in _wanted_phrases(node.truth)]
-    if not phrases:
-        return None
-    text_encoder().begin(phrases + phrases_for(program, labels))  # they run beside the scan
-    return unit(text_encoder().encode(phrases).sum(0)) * (1 if wanted else -1)  # "no hats": the least like a hat
 
 
 def _largest(parts: Iterable[tuple[np.ndarray, np.ndarray]], limit: int) -> tuple[np.ndarray, np.ndarray]:
@@ -52,17 +27,17 @@ def _largest(parts: Iterable[tuple[np.ndarray, np.ndarray]], limit: int) -> tupl
 
 
 class Candidates:
-    """The photos in a scope, each with the most that it can score. `taught` and `hopeful` are as for `Bounds`."""
+    """The photos in a scope, each with the most that it can score. `hopeful` is as for `Bounds`."""
 
     def __init__(
-        self, derived: Derived, program: p.Truth, scope: Scope, taught: Container[str] = (), hopeful: bool = False
+        self, derived: Derived, concepts: SearchConcepts, program: p.Truth, scope: Scope, hopeful: bool = False
     ) -> None:
         if scope.since or scope.until:
             program = p.And(program, p.Taken(str(scope.since or date.min), str(scope.until or date.max)))
         inside = np.array(derived.store.photos_in(scope.folder), np.int64) if scope.folder else None
         self._shards: list[tuple[Shard, np.ndarray]] = []  # minus infinity for a photo outside the scope
         for shard in derived.shards():
-            most = Bounds(derived.columns, shard.photos, taught, hopeful).most(program).numpy()
+            most = Bounds(derived.columns, shard.photos, concepts, hopeful).most(program).numpy()
             if inside is not None:
                 most = np.where(np.isin(shard.photos.ids, inside), most, -np.inf)
             self._shards.append((shard, most))

@@ -64,8 +64,8 @@ def drop_shards(library: Path, ids: Sequence[int]) -> None:
 class Derived:
     def __init__(self, store: Store, concepts: ConceptFile) -> None:
         self.store, self.concepts, self.labels = store, concepts, store.labels()
-        self.columns = Columns(concepts, self.labels)
-        self._folder = store.path.parent / FOLDER / f"{concepts.fingerprint}.v{VERSION}"
+        self.columns = Columns(concepts.model.for_search, concepts.stored_nouns, self.labels)
+        self._folder = store.path.parent / FOLDER / f"{concepts.search_fingerprint}.v{VERSION}"
         self._shards: dict[int, Shard | None] = {}
         self._lock = threading.Lock()
 

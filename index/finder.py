@@ -10,7 +10,7 @@ import torch
 from nscl_nl.batch import Batch
 from nscl_nl.concept_file import ConceptFile
 from nscl_nl.concepts.nouns import within_counting
-from nscl_nl.concepts.taught import Taught, region_at
+from nscl_nl.concepts.taught import TaughtSearch, region_at
 from nscl_nl.errors import UserError
 from nscl_nl.executor import Execution
 from nscl_nl.explanation import Explanation, Found, Step
@@ -34,8 +34,8 @@ class Finder:
         self.store, self.model = store, concepts.model
         self.derived = Derived(store, concepts)
 
-    def _concepts(self) -> Taught:
-        return Taught(self.model.for_search, self.store.words())
+    def _concepts(self) -> TaughtSearch:
+        return TaughtSearch(self.model.for_search, self.store.words())
 
     def _check(self, top: int | None, scope: Scope) -> None:
         if top is not None and top < 1:
@@ -45,7 +45,7 @@ class Finder:
         if scope.folder and not self.store.has_photos(scope.folder):
             raise UserError(f"The library has no photos in {scope.folder}")
 
-    def _runnable(self, reading: Reading, concepts: Taught) -> tuple[p.Truth, list[str]]:
+    def _runnable(self, reading: Reading, concepts: TaughtSearch) -> tuple[p.Truth, list[str]]:
         assert isinstance(reading.program, p.Truth)
         return within_counting(reading.program, lambda noun: concepts.can_count(noun, self.derived.labels))
 
@@ -59,7 +59,7 @@ class Finder:
         self._check(top, scope)
         concepts = self._concepts()
         program, notes = self._runnable(reading, concepts)
-        search = Search(self.derived, concepts, program, scope, top, near, concepts, concepts.look(program))
+        search = Search(self.derived, concepts, program, scope, top, near)
         scores = dict(search.run())
         paths, hits = self.store.paths(list(scores), scope.folder), {}
         for photo, run, at in search.executions(list(paths)):
@@ -79,7 +79,7 @@ class Finder:
         mean = self.model.space.means[int(region == 0)]
         vector = torch.nn.functional.normalize(example.vectors(torch.tensor([region]))[0] - mean, dim=0)
         limit = max(LIKE_A_PART if region else LIKE_A_PHOTO, 2 * top)
-        near = Candidates(self.derived, ANY_PHOTO, scope).nearest(vector.numpy(), limit)
+        near = Candidates(self.derived, self.model.for_search, ANY_PHOTO, scope).nearest(vector.numpy(), limit)
         paths, hits = self.store.paths(near, scope.folder), []
         for ids, batch in self.derived.batches(list(paths)):
             rows = (~batch.is_photo if region else batch.is_photo).nonzero()[:, 0]

@@ -18,8 +18,7 @@ from nscl_nl.index.lock import sole_writer
 from nscl_nl.index.results import Hit, Results, Status
 from nscl_nl.index.store import Scope, Store, real_path
 from nscl_nl.parsers.language.program_text import check_length
-from nscl_nl.perception.settings import ENCODER, Perception, detector_name
-from nscl_nl.runtime.cache import converted
+from nscl_nl.perception.settings import Perception, detector_name
 
 if TYPE_CHECKING:
     from nscl_nl.answering.answers import Answer
@@ -136,8 +135,7 @@ class Library:
             report = indexer.run({root: known.get(root, []) if exclude is None else exclude for root in roots or known})
             if report.indexed:
                 self._finder.derived.update(since=before + 1)
-                if self._finder.derived.columns.by_look:
-                    converted("text", ENCODER)  # now, so that no search waits for it
+                self.concepts.model.for_search.warm_up()
         return report
 
     def forget_folder(self, folder: PathLike | None = None) -> int:
@@ -185,10 +183,9 @@ class Library:
         """The readings of a search or a question, best first. `question` is guessed from the wording if not given."""
         check_length(text)
         from nscl_nl.parsers.english.dates import split_dates
-        from nscl_nl.parsers.english.parser import EnglishParser
         from nscl_nl.parsers.parser import Additions
 
-        parser, additions = EnglishParser(), Additions(self.words(), (split_dates,))
+        parser, additions = self.concepts.model.parser, Additions(self.words(), (split_dates,))
         if parser.is_question(text) if question is None else question:
             if found := parser.read_question(text, additions):
                 return self.concepts.model.answerer.ranked(found)

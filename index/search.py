@@ -1,21 +1,21 @@
 """Runs a program on its candidates until the best photos are known."""
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
 
-from nscl_nl.executor import Concepts, Execution
+from nscl_nl.concepts.searchable import SearchConcepts
+from nscl_nl.executor import Execution
 from nscl_nl.index.bounds import is_stored
-from nscl_nl.index.candidates import Candidates, look_of
+from nscl_nl.index.candidates import Candidates
 from nscl_nl.index.derived import Derived
 from nscl_nl.index.results import MATCH
 from nscl_nl.index.store import Scope
 from nscl_nl.index.summaries import MOST_COUNTED
 from nscl_nl.parsers.language import program as p
-from nscl_nl.scene import unit
 
 FIRST_BATCH, LARGEST_BATCH = 48, 1024
 RUN_IN_FULL = 2000  # photos, for words that are not stored; a larger library gives them this many candidates
@@ -39,25 +39,23 @@ def _with_fewer(node: p.Truth) -> p.Truth:
 @dataclass(frozen=True)
 class Search:
     derived: Derived
-    concepts: Concepts
+    concepts: SearchConcepts
     program: p.Truth
     scope: Scope
     top: int | None
     near: bool
-    taught: Container[str] = ()
-    taught_look: torch.Tensor | None = None  # set when the program has taught words, of which the index knows nothing
     _kept: dict[int, tuple[Execution, int]] = field(default_factory=dict, init=False)
 
     @property
     def is_stored(self) -> bool:
-        return is_stored(self.program, self.derived.columns, self.taught)
+        return is_stored(self.program, self.derived.columns, self.concepts)
 
     def _candidates(self, hopeful: bool = False) -> Candidates:
-        return Candidates(self.derived, self.program, self.scope, self.taught, hopeful)
+        return Candidates(self.derived, self.concepts, self.program, self.scope, hopeful)
 
     def _execute(self, ids: list[int]) -> Iterator[tuple[list[int], Execution]]:
         for found, batch in self.derived.batches(ids):
-            self.derived.concepts.model.for_search.prepare(batch, [self.program])
+            self.concepts.prepare(batch, [self.program])
             yield found, Execution(self.concepts, batch)
 
     @torch.inference_mode()
@@ -100,13 +98,13 @@ class Search:
                 return scores
             limit *= 8
 
-    def _by_look(self, candidates: Candidates, look: np.ndarray, size: int) -> dict[int, float]:
+    def _by_scan(self, candidates: Candidates, vector: np.ndarray, size: int) -> dict[int, float]:
         """Approximate. While the list is not full, it goes on for as long as the furthest candidates hold matches."""
         fewest = max(FEWEST_CANDIDATES, STEPS_RUN // len(set(self.program.walk())))
         limit = min(max(fewest, RUN_IN_FULL * SHRINKS_FROM**2 // size**2), RUN_IN_FULL)
         limit, scores, seen = max(limit, 3 * self.top) if self.top else RUN_IN_FULL, dict[int, float](), set[int]()
         while True:
-            ids = candidates.nearest(look, limit)
+            ids = candidates.nearest(vector, limit)
             scores |= self.score([photo for photo in ids if photo not in seen])
             seen.update(ids)
             listed = sum(self.near or score >= LOG_MATCH for score in scores.values())
@@ -116,19 +114,15 @@ class Search:
                 return scores
             limit *= 2
 
-    def _look(self) -> np.ndarray | None:
-        if self.taught_look is not None:
-            return unit(self.taught_look.numpy())
-        return look_of(self.program, self.derived.labels) if self.derived.columns.by_look else None
-
     def _is_large(self) -> bool:
         return sum(len(shard.photos.ids) for shard in self.derived.shards()) > RUN_IN_FULL
 
     def _scores(self) -> dict[int, float]:
-        if not self.is_stored and self._is_large() and (look := self._look()) is not None:
+        needs_scan = not self.is_stored and self._is_large()
+        if needs_scan and (vector := self.concepts.scan_vector(self.program, self.derived.labels)) is not None:
             hopes = self._candidates(hopeful=True)
             if (size := len(hopes)) > RUN_IN_FULL:
-                return self._by_look(hopes, look, size)
+                return self._by_scan(hopes, vector, size)
         return self._by_bound(self._candidates())
 
     def run(self) -> list[tuple[int, float]]:

@@ -8,8 +8,7 @@ import torch
 from torch import Tensor
 
 from nscl_nl.batch import Batch
-from nscl_nl.concept_file import ConceptFile
-from nscl_nl.concepts.nouns import detector_link
+from nscl_nl.concepts.searchable import SearchConcepts
 from nscl_nl.executor import Execution
 from nscl_nl.logspace import count_distribution, log_of
 from nscl_nl.parsers.language import program as p
@@ -49,22 +48,16 @@ class Summaries:
 class Columns:
     """Which nouns are stored: the detector's classes, which are also counted, and then the commonest others."""
 
-    def __init__(self, concepts: ConceptFile, labels: Sequence[str]) -> None:
-        self.labels, self.by_look, self._concepts = labels, concepts.header.recipe == "default", concepts
+    def __init__(self, concepts: SearchConcepts, nouns: Sequence[str], labels: Sequence[str]) -> None:
+        self.labels, self._concepts = labels, concepts
         self.classes = {name: k for k, name in enumerate(list(dict.fromkeys(filter(None, labels)))[:MOST_CLASSES])}
-        names = dict.fromkeys([*self.classes, *map(self.stored_name, concepts.header.nouns)])
+        names = dict.fromkeys([*self.classes, *(concepts.stored_name(noun, labels) or noun for noun in nouns)])
         self.nouns = {name: k for k, name in enumerate(names)}
-
-    def stored_name(self, noun: str) -> str:
-        """The word that always scores the same: "couch" for "sofa"."""
-        link, classes = detector_link(noun, self.labels)
-        return classes[0] if link == "same" and self.by_look else noun
 
     @torch.inference_mode()
     def summarise(self, ids: Sequence[int], batch: Batch) -> Summaries:
-        model = self._concepts.model.for_search
-        run, sets = Execution(model, batch), [*map(p.every, self.nouns)]
-        model.prepare(batch, sets)
+        run, sets = Execution(self._concepts, batch), [*map(p.every, self.nouns)]
+        self._concepts.prepare(batch, sets)
         members = torch.stack([run.countable(objects) for objects in sets[: len(self.classes)]])  # [classes, B, N]
         expected = members.exp().sum(2)
         classes, rows = (expected > UNSEEN).nonzero(as_tuple=True)

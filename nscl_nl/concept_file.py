@@ -51,12 +51,27 @@ class ConceptFile:
         return hashlib.sha256(self.path.read_bytes()).hexdigest()[:16]
 
     @cached_property
+    def search_fingerprint(self) -> str:
+        """Changes with whatever a search's scores depend on, and with nothing else."""
+        header, default = self.header, self.header.recipe == "default"
+        digest = hashlib.sha256(json.dumps([header.verbs, header.nouns, default or header.concept_words]).encode())
+        for name, weights in self.model.state_dict().items():
+            if name.startswith("grounded." if default else ("paper.", "grounded.space.")):
+                digest.update(weights.numpy().tobytes())
+        return digest.hexdigest()[:16]
+
+    @property
+    def stored_nouns(self) -> list[str]:
+        """The nouns, beyond the detector's classes, whose scores the search index keeps for every photo."""
+        return self.header.nouns
+
+    @cached_property
     def model(self) -> "Model":
         from safetensors.torch import load_file
 
-        from nscl_nl.model import Model
+        from nscl_nl.model import MODELS
 
-        model = Model(self.header)
+        model = MODELS[self.header.recipe](self.header)
         model.load_state_dict(load_file(self.path))
         return model.eval().requires_grad_(False)
 

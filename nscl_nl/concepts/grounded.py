@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
@@ -13,12 +14,15 @@ from nscl_nl.concepts import cues, geometry
 from nscl_nl.concepts.cues import PROBED
 from nscl_nl.concepts.depiction import Depiction, shape_of
 from nscl_nl.concepts.nouns import detector_link
+from nscl_nl.concepts.scan import text_scan_vector
 from nscl_nl.concepts.space import AXES, Space, similarities, text_vectors
 from nscl_nl.concepts.terms import is_plain, split_relation
 from nscl_nl.executor import ANYWHERE
 from nscl_nl.logspace import NEVER, log_not, log_of, logit
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import program as p
+from nscl_nl.perception.settings import ENCODER
+from nscl_nl.runtime.cache import converted
 from nscl_nl.scene import DIMENSIONS
 
 NOTICED = 0.01  # of the frame: in counts and relations, a smaller thing's odds fall in step with its area
@@ -57,6 +61,23 @@ class Grounded(nn.Module):
         self.actions = nn.Parameter(torch.zeros(cues.ACTION_CUES))
         self.verb_looks = nn.Parameter(torch.zeros(len(verbs) + 2, 2 * AXES))  # of a verb's subject and its object
         self.depiction = Depiction()
+
+    def stored_name(self, noun: str, labels: Sequence[str]) -> str:
+        link, classes = detector_link(noun, labels)
+        return classes[0] if link == "same" else noun
+
+    def counted_name(self, noun: str, labels: Sequence[str]) -> str:
+        link, classes = detector_link(noun, labels)
+        return classes[0] if link in ("same", "narrower") else noun
+
+    def is_only_truth(self, node: p.Depicts, labels: Sequence[str]) -> bool:
+        return is_plain(node.truth, labels)
+
+    def scan_vector(self, program: p.Truth, labels: Sequence[str]) -> np.ndarray | None:
+        return text_scan_vector(program, cues.phrases_for(program, labels))
+
+    def warm_up(self) -> None:
+        converted("text", ENCODER)
 
     def prepare(self, batch: Batch, programs: Sequence[p.Node]) -> None:
         if phrases := [phrase for program in programs for phrase in cues.phrases_for(program, batch.labels)]:
@@ -174,7 +195,7 @@ class Grounded(nn.Module):
         return logsigmoid(self.words(cues.word_cues(self.space, batch, phrase)[batch.first])[:, 0])
 
     def depicts(self, batch: Batch, node: p.Depicts, truth: Tensor) -> Tensor:
-        if is_plain(node.truth, batch.labels):
+        if self.is_only_truth(node, batch.labels):
             return truth
         return logsigmoid(self.depiction(self.depiction_cues(batch, node), truth, shape_of(node.truth, batch.labels)))
 

@@ -88,6 +88,21 @@ class Paper(nn.Module):
         odds = torch.logit(batch.class_scores[:, 0].clamp(1e-4, 1 - 1e-4))
         return logsigmoid(self.presence[0] * odds + self.presence[1]).masked_fill(~batch.is_detection, NEVER)
 
+    def stored_name(self, noun: str, labels: Sequence[str]) -> str:
+        return noun
+
+    def counted_name(self, noun: str, labels: Sequence[str]) -> str:
+        return noun
+
+    def is_only_truth(self, node: p.Depicts, labels: Sequence[str]) -> bool:
+        return True
+
+    def scan_vector(self, program: p.Truth, labels: Sequence[str]) -> None:
+        """These concepts do not lie in the space of the photos' embeddings."""
+
+    def warm_up(self) -> None:
+        """These concepts need no other model."""
+
     def prepare(self, batch: Batch, programs: Sequence[p.Node]) -> None:
         """These concepts have nothing to work out ahead."""
 

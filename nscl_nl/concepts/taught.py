@@ -4,17 +4,19 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from nscl_nl import boxes
 from nscl_nl.batch import Batch
+from nscl_nl.concepts.searchable import SearchConcepts
 from nscl_nl.errors import UserError
 from nscl_nl.executor import Concepts
 from nscl_nl.logspace import NEVER
 from nscl_nl.parsers.language import program as p
-from nscl_nl.scene import Box, Scene
+from nscl_nl.scene import Box, Scene, unit
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,9 @@ class Taught:
     def _noun(self, noun: str | None) -> str | None:
         return (self._words[noun.lower()].kind_of or "thing") if noun and noun in self else noun
 
-    def look(self, program: p.Node) -> Tensor | None:
-        """What a photo that matches a program's taught words looks like."""
-        used = (self._words.get(node.concept.lower()) for node in program.walk() if isinstance(node, p.Filter))
-        vectors = [vector for word in used if word for vector in (word.region_vector, word.photo_vector)]
-        return torch.tensor(vectors).sum(0) if vectors else None
+    def _used(self, program: p.Node) -> list[TaughtWord]:
+        concepts = (node.concept for node in program.walk() if isinstance(node, p.Filter))
+        return [self._words[concept.lower()] for concept in concepts if concept in self]
 
     def can_count(self, noun: str, labels: Sequence[str]) -> bool:
         return self._concepts.can_count(self._noun(noun) or noun, labels)
@@ -90,4 +90,27 @@ class Taught:
 
     def depicts(self, batch: Batch, node: p.Depicts, truth: Tensor) -> Tensor:
         """The text tower has never heard of a taught word, so its view of such a phrase is worth nothing."""
-        return truth if self.look(node) is not None else self._concepts.depicts(batch, node, truth)
+        return truth if self._used(node) else self._concepts.depicts(batch, node, truth)
+
+
+class TaughtSearch(Taught):
+    """The same, for the index, which stores nothing of a taught word, even one that shadows a stored noun."""
+
+    _concepts: SearchConcepts
+
+    def __init__(self, concepts: SearchConcepts, stored: Mapping[str, bytes]) -> None:
+        super().__init__(concepts, stored)
+        self.prepare, self.warm_up = concepts.prepare, concepts.warm_up
+
+    def stored_name(self, noun: str, labels: Sequence[str]) -> str | None:
+        return None if noun in self else self._concepts.stored_name(noun, labels)
+
+    def counted_name(self, noun: str, labels: Sequence[str]) -> str | None:
+        return None if noun in self else self._concepts.counted_name(noun, labels)
+
+    def is_only_truth(self, node: p.Depicts, labels: Sequence[str]) -> bool:
+        return bool(self._used(node)) or self._concepts.is_only_truth(node, labels)
+
+    def scan_vector(self, program: p.Truth, labels: Sequence[str]) -> np.ndarray | None:
+        vectors = [vector for word in self._used(program) for vector in (word.region_vector, word.photo_vector)]
+        return unit(np.array(vectors, np.float32).sum(0)) if vectors else self._concepts.scan_vector(program, labels)

@@ -21,7 +21,7 @@ from nscl_nl.errors import UserError
 from nscl_nl.learning import curriculum, mixing
 from nscl_nl.learning.glove import RANDOM, starting_vectors
 from nscl_nl.learning.lessons import Lesson, split_lessons
-from nscl_nl.model import Model
+from nscl_nl.model import MODELS, Model
 from nscl_nl.parsers import lexicon
 from nscl_nl.perception.scene_cache import SceneCache
 from nscl_nl.perception.settings import DETECTOR, Perception
@@ -100,7 +100,7 @@ def _header(
 
 
 def _start(header: Header, base: ConceptFile, glove: str | None) -> Model:
-    model, words = Model(header).eval(), sorted({*header.words, *header.concept_words})
+    model, words = MODELS[header.recipe](header).eval(), sorted({*header.words, *header.concept_words})
     stored = load_file(base.path)
     model.grounded.load_state_dict({name: stored[f"grounded.{name}"] for name in model.grounded.state_dict()})
     vectors = dict(zip(words, starting_vectors(words, glove), strict=True))

@@ -48,7 +48,8 @@ def searching(index, program, top, near, **scope):
 @given(programs)
 def test_candidates_lose_nothing(index, program):
     scores = searching(index, program, None, True).score(list(range(1, PHOTOS + 1)))
-    most = np.concatenate([Bounds(index.columns, shard.photos, ()).most(program) for shard in index.shards()])
+    concepts = index.concepts.model.for_search
+    most = np.concatenate([Bounds(index.columns, shard.photos, concepts).most(program) for shard in index.shards()])
     assert (np.exp(most) >= np.exp(list(scores.values())) - 2e-6).all()
     best = [math.exp(score) for score in sorted(scores.values(), reverse=True)[:5]]
     found = [score for _, score in searching(index, program, 5, True).run()]
