@@ -10,7 +10,7 @@ from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english.links import Gap, Link, read_gap
 from nscl_nl.parsers.english.mentions import Mention, find_mentions
 from nscl_nl.parsers.english.ranker import Features, Ranker
-from nscl_nl.parsers.english.words import Word
+from nscl_nl.parsers.english.words import TaggedWord
 
 REACH = 5  # how many nouns back a phrase may attach
 BEAM = 3
@@ -19,12 +19,12 @@ MAX_MENTIONS = 20
 
 @dataclass(frozen=True)
 class Sentence:
-    words: list[Word]
+    words: list[TaggedWord]
     mentions: list[Mention]
     gaps: list[Gap]  # one before each mention, and one after the last
 
     @staticmethod
-    def of(words: list[Word]) -> "Sentence":
+    def of(words: list[TaggedWord]) -> "Sentence":
         mentions = find_mentions(words)
         if len(mentions) > MAX_MENTIONS:
             raise UserError(f"The text names {len(mentions)} things; the limit is {MAX_MENTIONS}")
@@ -39,13 +39,10 @@ class Sentence:
 def _governor(sentence: Sentence, child: int) -> int | None:
     """The earlier mention that spaCy's parse hangs `child` on: the first noun above it, or a verb's subject."""
     owner = {
-        word.token.i: k for k, m in enumerate(sentence.mentions[:child]) for word in sentence.words[m.start : m.end]
+        word.token.index: k for k, m in enumerate(sentence.mentions[:child]) for word in sentence.words[m.start : m.end]
     }
-    for ancestor in sentence.words[sentence.mentions[child].end - 1].token.ancestors:
-        for token in [ancestor, *(left for left in ancestor.lefts if left.dep_.startswith("nsubj"))]:
-            if token.i in owner:
-                return owner[token.i]
-    return None
+    governors = sentence.words[sentence.mentions[child].end - 1].token.governors
+    return next((owner[index] for index in governors if index in owner), None)
 
 
 def _key(link: Link) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.english.words import Word
+from nscl_nl.parsers.english.words import TaggedWord
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.tables import word_list
 
@@ -15,7 +15,7 @@ def _lemmas(text: str) -> set[str]:
     return {lexicon.singular(word) for word in re.findall(r"[^\s,.;:!?\"]+", text)}
 
 
-def unused_words(words: list[Word], program: p.Node) -> tuple[str, ...]:
+def unused_words(words: list[TaggedWord], program: p.Node) -> tuple[str, ...]:
     """The content words, numbers and negations that the program does not account for."""
     nodes = list(program.walk())
     texts = [argument for node in nodes for argument in node.arguments if isinstance(argument, str)]
@@ -23,7 +23,7 @@ def unused_words(words: list[Word], program: p.Node) -> tuple[str, ...]:
     denies = any(isinstance(node, p.Not | p.Exclude) for node in nodes)
     counts = any(isinstance(node, p.Tally | p.Not | p.Count) for node in nodes)
 
-    def is_used(at: int, word: Word) -> bool:
+    def is_used(at: int, word: TaggedWord) -> bool:
         if word.role in ("noun", "verb", "adjective", "adverb", "quote"):
             is_container = word.text.removesuffix("s") in (*word_list("group"), *word_list("portion"))
             return _lemmas(lexicon.singular(word.text)) <= used or (is_container and at + 1 < len(words))

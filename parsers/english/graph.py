@@ -6,7 +6,7 @@ from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english.attachment import Sentence
 from nscl_nl.parsers.english.links import Link
 from nscl_nl.parsers.english.mentions import Mention, Modifier, read_modifiers
-from nscl_nl.parsers.english.words import Word
+from nscl_nl.parsers.english.words import TaggedWord
 from nscl_nl.parsers.tables import word_list
 
 PRONOUNS = {"he": "man", "him": "man", "she": "woman", "her": "woman", "it": "thing", "they": "thing", "them": "thing"}
@@ -155,7 +155,7 @@ def _attach(graph: Graph, sentence: Sentence, child: int, parent: int) -> None:
         graph.roots.append(child)
 
 
-def _describe(graph: Graph, before: int, predicate: tuple[Word, ...]) -> None:
+def _describe(graph: Graph, before: int, predicate: tuple[TaggedWord, ...]) -> None:
     """Give "is red" or "sleeping" to the thing that it is said of."""
     earlier = [k for k in graph.things if k <= before] or list(graph.things)[:1]
     target = earlier[-1]
@@ -203,7 +203,13 @@ def _unwrap_photos(graph: Graph) -> None:
         below = [edge for edge in graph.edges if edge.parent == root]
         is_object = not thing.plural and any(edge.relation not in ("having", "with", "of") for edge in below)
         is_object |= thing.negated and not (below or front or thing.modifiers)  # "a wall with no pictures"
-        if head not in word_list("photo") or thing.quoted or (root > 0 and not thing.plural) or is_object:
+        if (
+            head not in word_list("photo")
+            or thing.quoted
+            or thing.named
+            or (root > 0 and not thing.plural)
+            or is_object
+        ):
             continue
         if front:
             graph.change(root, noun=lexicon.singular(front))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.english.words import Word
+from nscl_nl.parsers.english.words import TaggedWord
 
 BREAKS = ("conjunction", "comma", "relative")
 DESCRIBING = ("adjective", "noun", "verb", "place", "alone", "only")
@@ -29,11 +29,11 @@ class Link:
 
 @dataclass(frozen=True)
 class Gap:
-    predicates: tuple[tuple[Word, ...], ...]  # "is red", "and smiling", "on the left"
+    predicates: tuple[tuple[TaggedWord, ...], ...]  # "is red", "and smiling", "on the left"
     link: Link
 
 
-def _read_link(words: list[Word], joint: str) -> Link:
+def _read_link(words: list[TaggedWord], joint: str) -> Link:
     link = Link(joint=joint, copula=any(word.role == "auxiliary" for word in words))
     link, negative = replace(link, without=any(word.text == "without" for word in words)), False
     for word in words:
@@ -57,7 +57,7 @@ def _read_link(words: list[Word], joint: str) -> Link:
     return replace(link, negated=negative)
 
 
-def _starts_link(piece: list[Word]) -> int:
+def _starts_link(piece: list[TaggedWord]) -> int:
     """Where the link starts within the last piece of a gap: in "is red and next to", "smiling on the left near"."""
     at = len(piece)
     while at > 0 and piece[at - 1].role not in ("adjective", "noun", "place", "alone"):
@@ -71,7 +71,7 @@ def _starts_link(piece: list[Word]) -> int:
     return at
 
 
-def _joint(word: Word) -> str:
+def _joint(word: TaggedWord) -> str:
     if word.role == "relative":
         return "that" if word.text in ("that", "which", "who", "whom") else "while"
     if word.text in ("or", "nor", "and/or"):
@@ -79,9 +79,9 @@ def _joint(word: Word) -> str:
     return {"comma": ",", "conjunction": "and"}.get(word.role, "")
 
 
-def read_gap(words: list[Word], last: bool = False) -> Gap:
+def read_gap(words: list[TaggedWord], last: bool = False) -> Gap:
     """`last` is for the words after the last noun phrase, which join nothing."""
-    pieces: list[list[Word]] = [[]]
+    pieces: list[list[TaggedWord]] = [[]]
     for k, word in enumerate(words):
         between_adjectives = 0 < k < len(words) - 1 and words[k - 1].role == words[k + 1].role == "adjective"
         if (word.role in BREAKS or word.text == "nor") and not between_adjectives:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english.quantities import SEVERAL, Quantity
-from nscl_nl.parsers.english.words import Word
+from nscl_nl.parsers.english.words import TaggedWord
 from nscl_nl.parsers.tables import word_list
 
 NAMING = ("noun", "adjective")
@@ -31,26 +31,29 @@ class Mention:
     plural: bool = False
     pronoun: bool = False
     quoted: bool = False
+    named: bool = False  # the noun is a taught word
 
     @property
     def kind(self) -> str:
-        return lexicon.noun_entry(self.noun).kind
+        return "unknown" if self.named else lexicon.noun_entry(self.noun).kind
 
     @property
     def is_alive(self) -> bool:
         return self.kind in ("person", "animal")
 
 
-def _role(words: list[Word], at: int) -> str:
+def _role(words: list[TaggedWord], at: int) -> str:
     return words[at].role if 0 <= at < len(words) else ""
 
 
-def _describes(word: Word) -> bool:
+def _describes(word: TaggedWord) -> bool:
     """An adjective, or a noun that serves as one in front of another: "orange", "leather"."""
+    if word.is_name:
+        return False
     return word.role == "adjective" or lexicon.is_colour(word.text) or word.text in word_list("material")
 
 
-def _body_end(words: list[Word], at: int) -> int:
+def _body_end(words: list[TaggedWord], at: int) -> int:
     """Where the run of adjectives and nouns from `at` ends. It takes in "black and white" and "big, not red"."""
     named = False
     while at < len(words):
@@ -80,7 +83,7 @@ def _body_end(words: list[Word], at: int) -> int:
     return at
 
 
-def read_modifiers(words: list[Word]) -> tuple[Modifier, ...]:
+def read_modifiers(words: list[TaggedWord]) -> tuple[Modifier, ...]:
     """As in "big red or blue", "black and white", "not wet"."""
     found: list[Modifier] = []
     joint, negated, prefix = "", False, ""
@@ -110,7 +113,7 @@ def read_modifiers(words: list[Word]) -> tuple[Modifier, ...]:
     return tuple(found)
 
 
-def _split_name(body: list[Word]) -> int:
+def _split_name(body: list[TaggedWord]) -> int:
     """Where the compound noun starts: "tennis court" in "green tennis court", "living room" in "cosy living room"."""
     at = len(body) - 1
     while at > 0 and body[at - 1].role in NAMING:
@@ -123,7 +126,7 @@ def _split_name(body: list[Word]) -> int:
     return at
 
 
-def _is_predicate(words: list[Word], start: int, body: list[Word], opening: list[Word]) -> bool:
+def _is_predicate(words: list[TaggedWord], start: int, body: list[TaggedWord], opening: list[TaggedWord]) -> bool:
     """Whether a run with no noun describes an earlier one ("the car is red") rather than naming a thing ("a white")."""
     if opening or not all(_describes(word) or word.role not in NAMING for word in body):
         return False
@@ -138,7 +141,7 @@ def _is_predicate(words: list[Word], start: int, body: list[Word], opening: list
     return denied or before.role not in ("preposition", "negation")
 
 
-def _mention_at(words: list[Word], start: int) -> Mention | None:
+def _mention_at(words: list[TaggedWord], start: int) -> Mention | None:
     if words[start].role in ("pronoun", "quote"):
         role = words[start].role
         return Mention(words[start].text, start, start + 1, pronoun=role == "pronoun", quoted=role == "quote")
@@ -151,10 +154,16 @@ def _mention_at(words: list[Word], start: int) -> Mention | None:
     body = words[at:end]
     if not body or _is_predicate(words, start, body, opening):
         return None
-    split = _split_name(body)
-    name = " ".join(word.text for word in body[split:])
+    taught = next((k for k, word in enumerate(body) if word.is_name), None)
+    if taught is None:
+        split = _split_name(body)
+        typed = " ".join(word.text for word in body[split:])
+        noun = lexicon.singular(typed)
+    else:  # In "my dog Rex" the other words describe Rex. What follows a name is another thing: "Rex beach".
+        split, end = taught, at + taught + 1
+        typed, noun = body[taught].token.text, body[taught].text
     mention = Mention(
-        lexicon.singular(name),
+        noun,
         start,
         end,
         read_modifiers(body[:split]),
@@ -162,13 +171,16 @@ def _mention_at(words: list[Word], start: int) -> Mention | None:
         next((word.meaning for word in opening if word.role == "superlative"), ""),
         only=any(word.role == "only" for word in opening),
         alone=any(word.role == "alone" for word in body),
-        plural=lexicon.singular(name) != name,
+        plural=typed != noun and (taught is None or len(typed) > len(noun)),
+        named=taught is not None,
     )
     return _with_container_read(words, mention)
 
 
-def _with_container_read(words: list[Word], mention: Mention) -> Mention:
+def _with_container_read(words: list[TaggedWord], mention: Mention) -> Mention:
     """So that "a herd of sheep" is several sheep, "a pair of skis" is skis, "a pair of zebras" is two."""
+    if mention.named:
+        return mention
     grouped = mention.noun in word_list("group")
     if not (grouped or mention.noun in word_list("portion")) or mention.end + 1 >= len(words):
         return mention
@@ -181,7 +193,7 @@ def _with_container_read(words: list[Word], mention: Mention) -> Mention:
     return replace(inner, start=mention.start, quantity=quantity, modifiers=mention.modifiers + inner.modifiers)
 
 
-def find_mentions(words: list[Word]) -> list[Mention]:
+def find_mentions(words: list[TaggedWord]) -> list[Mention]:
     mentions: list[Mention] = []
     at = 0
     while at < len(words):

@@ -4,6 +4,7 @@ import logging
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from functools import cache
 from importlib import invalidate_caches
 from typing import Any
@@ -38,6 +39,13 @@ def _pipeline() -> Any:
     return load_model(MODEL, exclude=["ner", "lemmatizer", "senter", "attribute_ruler"])
 
 
-def dependency_parse(text: str) -> Any:
+def dependency_parse(text: str, whole: Sequence[tuple[int, int]] = ()) -> Any:
+    """spaCy's parse, in which each of the character ranges `whole` is one token."""
+    from spacy.util import filter_spans
+
     with _lock:
-        return _pipeline()(text)
+        tokens = _pipeline().make_doc(text)
+        with tokens.retokenize() as retokenizer:
+            for span in filter_spans(tokens.char_span(*ends, alignment_mode="expand") for ends in whole):
+                retokenizer.merge(span)
+        return _pipeline()(tokens)

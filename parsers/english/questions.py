@@ -1,22 +1,28 @@
-"""Questions to candidate programs. Each rule turns a question into a statement with a gap, and asks for the gap."""
+"""Questions to candidate programs.
+
+A question is parsed once. Its rule puts the parts in a statement's order, with a gap for what is asked, and asks
+for the set that fills the gap.
+"""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.cleaning import clean
 from nscl_nl.parsers.english.coverage import unused_words
-from nscl_nl.parsers.english.readings import comparison, graphs, objects_of, statement_readings
+from nscl_nl.parsers.english.passage import Passage, Token
+from nscl_nl.parsers.english.readings import graphs, objects_of, statement_readings
 from nscl_nl.parsers.english.statements import ATTRIBUTES, Compiler
-from nscl_nl.parsers.english.words import read_words
+from nscl_nl.parsers.english.words import TaggedWord, read_words
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.program_text import looks_like_program, read_program
 from nscl_nl.parsers.parser import Reading
 from nscl_nl.parsers.tables import meanings, word_list
 
 Candidates = Iterator[tuple[p.Program, str]]  # each with a name for what sets it apart from the rule's others
-Read = Callable[[re.Match[str]], Candidates]
+Parts = dict[str, Passage]  # the named groups of a rule's pattern
+Read = Callable[[Parts], Candidates]
 
 BE = r"(?:is|are|was|were)"
 DO = r"(?:does|do|did|has|have|can|could|will|would)"
@@ -52,9 +58,18 @@ def rule(example: str, pattern: str) -> Callable[[Read], Read]:
     return add
 
 
-def _sets(statement: str, gap: str = "", of_photos: bool = True) -> Iterator[tuple[p.Objects, str]]:
+def _gap(noun: str) -> Passage:
+    """What stands for the thing asked about: "what" is any thing, and "who" a person."""
+    return Passage((Token("a", "DT"), Token(noun, "NN")))
+
+
+def _objects(phrase: Passage) -> p.Objects | None:
+    return objects_of(read_words(phrase))
+
+
+def _sets(statement: list[TaggedWord], gap: str = "", of_photos: bool = True) -> Iterator[tuple[p.Objects, str]]:
     """The set for the statement's first noun, or for the noun `gap`, under each likely attachment."""
-    for rank, (_, graph) in enumerate(graphs(statement, of_photos)[1][:2] if statement.strip() else []):
+    for rank, (_, graph) in enumerate(graphs(statement, of_photos)[1][:2]):
         named = [k for k, thing in graph.things.items() if thing.noun == gap] if gap else graph.roots[:1]
         if named:
             compiler, focus = Compiler(graph), named[-1]
@@ -76,32 +91,35 @@ def _superlative(word: str) -> str | None:
     return meanings("superlatives").get(re.sub("er$", "est", word))
 
 
+def _noun(tokens: tuple[Token, ...]) -> str:
+    return tokens[-1].name or lexicon.singular(Passage(tokens).text)
+
+
 def _attribute(word: str) -> str:
     return ATTRIBUTES.get(lexicon.singular(word), lexicon.singular(word))
 
 
-def _query(statement: str, attribute: str, gap: str = "") -> Candidates:
-    if re.fullmatch(THIS, statement.strip()) or not statement.strip():
+def _query(statement: Passage, attribute: str, gap: str = "") -> Candidates:
+    if not statement or statement.match(THIS):
         yield p.QueryPhoto(attribute), "photo"
     else:
-        yield from ((p.Query(p.Unique(objects), attribute), how) for objects, how in _sets(statement, gap))
+        yield from ((p.Query(p.Unique(objects), attribute), how) for objects, how in _sets(read_words(statement), gap))
 
 
 @rule("How many dogs are on the couch?", r"(?:how many|what (?:is the )?number of|count(?: the)?) (?P<rest>.+)")
-def _count(found: re.Match[str]) -> Candidates:
-    rest = re.sub(SEEN, " ", found["rest"]).removeprefix("of ")
-    if owned := re.fullmatch(rf"(.+?) (?:{DO}|{BE}) ((?:the|this|that|he|she|it|they)\b.*(?:have|ing)(?: on)?)", rest):
-        head = lexicon.singular(owned[1].split()[-1])  # "how many legs does the dog have"
-        yield from ((p.Count(objects), how) for objects, how in _sets(f"{owned[2]} {owned[1]}", head, of_photos=False))
-    else:
-        yield from ((p.Count(objects), how) for objects, how in _sets(rest, of_photos=False))
+def _count(found: Parts) -> Candidates:
+    statement, gap = found["rest"].without(SEEN).without("^of "), ""
+    owner = r"(?:the|this|that|he|she|it|they)\b.*(?:have|ing)(?: on)?"
+    if owned := statement.match(rf"(?P<counted>.+?) (?:{DO}|{BE}) (?P<owner>{owner})"):  # "legs does the dog have"
+        statement, gap = owned["owner"] + owned["counted"], _noun(owned["counted"].tokens[-1:])
+    yield from ((p.Count(objects), how) for objects, how in _sets(read_words(statement), gap, of_photos=False))
 
 
 @rule(
     "Is there a dog on the couch?",
     rf"(?:{BE} there|(?:do|can) you see|does (?:this|it) (?:show|contain|have)) (?P<rest>.+)",
 )
-def _exists(found: re.Match[str]) -> Candidates:
+def _exists(found: Parts) -> Candidates:
     readings = statement_readings(found["rest"], of_photos=False)
     yield from ((reading.program, f"attachment {k}") for k, reading in enumerate(readings))
 
@@ -111,45 +129,45 @@ def _exists(found: re.Match[str]) -> Candidates:
     rf"(?:{BE}|{DO}) (?P<a>.+?)(?: and (?P<b>.+?))? (?:have |of )?"
     rf"the same (?P<what>{'|'.join(ATTRIBUTES)})(?: as (?P<c>.+))?",
 )
-def _same(found: re.Match[str]) -> Candidates:
-    first, second = objects_of(found["a"]), objects_of(found["b"] or found["c"] or found["a"])
+def _same(found: Parts) -> Candidates:
+    subject = found["a"].without("^(?:the )?(?:two|2) ")
+    first, second = _objects(subject), _objects(found["b"] or found["c"] or subject)
     if first and second and first != second:
-        yield p.AEQuery(p.Unique(first), p.Unique(second), _attribute(found["what"])), ""
-    elif truth := comparison(f"{found['a']} the same {found['what']}"):
-        yield truth, ""
+        yield p.AEQuery(p.Unique(first), p.Unique(second), _attribute(found["what"].text)), ""
+    elif first and second:  # "are the cars the same colour"
+        yield p.Exist(p.Related(first, p.Same(_attribute(found["what"].text)), second)), ""
 
 
 @rule(
     "What is the colour of the bus?",
     rf"(?:what|which) {BE} the (?:\w+ )?(?P<what>(?:{PROPERTY})s?) (?:of|on) (?P<rest>.+)",
 )
-def _property_of(found: re.Match[str]) -> Candidates:
-    yield from _query(found["rest"], _attribute(found["what"]))
+def _property_of(found: Parts) -> Candidates:
+    yield from _query(found["rest"], _attribute(found["what"].text))
 
 
 @rule(
     "What colour is the bus?",
     rf"(?:what|which) (?P<what>(?:{PROPERTY})s?) {BE} (?P<rest>.+?)(?: painted| made (?:of|from))?",
 )
-def _property(found: re.Match[str]) -> Candidates:
-    worn = re.fullmatch(r"(.+) (?:wearing|dressed in)", found["rest"])
-    yield from _query(worn[1] if worn else found["rest"], _attribute(found["what"]))
+def _property(found: Parts) -> Candidates:
+    yield from _query(found["rest"].without(" (?:wearing|dressed in)$"), _attribute(found["what"].text))
 
 
 @rule("What is the table made of?", rf"what {BE} (?P<rest>.+) made (?:out )?(?:of|from)")
-def _material(found: re.Match[str]) -> Candidates:
+def _material(found: Parts) -> Candidates:
     yield from _query(found["rest"], "material")
 
 
 @rule("What is the man doing?", rf"what (?:{BE}|activity {BE}) (?P<rest>.+) doing(?: .*)?")
-def _activity(found: re.Match[str]) -> Candidates:
+def _activity(found: Parts) -> Candidates:
     yield from _query(found["rest"], "activity")
     yield p.QueryPhoto("activity"), "photo"
 
 
 @rule("Where is the cat?", rf"where {BE} (?P<rest>.+?)(?: located| taken| at)?")
-def _where(found: re.Match[str]) -> Candidates:
-    if not re.fullmatch(rf"{THIS}|(?:this|the) (?:photo|picture|scene|image)(?: being)?", found["rest"]):
+def _where(found: Parts) -> Candidates:
+    if not found["rest"].match(rf"{THIS}|(?:this|the) (?:photo|picture|scene|image)(?: being)?"):
         yield from _query(found["rest"], "place")
     yield p.QueryPhoto("place"), "photo"
 
@@ -158,21 +176,24 @@ def _where(found: re.Match[str]) -> Candidates:
     "Is the cup on the left or the right?",
     rf"{BE} (?P<subject>.+?) (?:on|to|at) the {SIDE} or (?:(?:on |to )?the )?{SIDE}",
 )
-def _side(found: re.Match[str]) -> Candidates:
-    if subject := objects_of(found["subject"]):
+def _side(found: Parts) -> Candidates:
+    if subject := _objects(found["subject"]):
         yield p.Choose(p.Unique(subject), "on the left", "on the right"), ""
 
 
 @rule(
     "Which is bigger, the cat or the dog?",
     rf"(?:which|what|who)(?: (?P<noun>.+?))? {BE} (?:the )?(?P<how>\w+e(?:r|st))"
-    rf"(?:,? {ARTICLE}(?P<a>.+?) or {ARTICLE}(?P<b>.+))?",
+    rf"(?:(?: ,)? {ARTICLE}(?P<a>.+?) or {ARTICLE}(?P<b>.+))?",
 )
-def _most(found: re.Match[str]) -> Candidates:
-    superlative = _superlative(found["how"])
-    if superlative and found["a"] and (first := objects_of(found["a"])) and (second := objects_of(found["b"])):
-        yield p.Choose(p.Unique(p.FilterMost(p.Union(first, second), superlative)), found["a"], found["b"]), ""
-    elif superlative and found["noun"] and (objects := objects_of(found["noun"])):
+def _most(found: Parts) -> Candidates:
+    superlative = _superlative(found["how"].text)
+    if superlative and found["a"] and (first := _objects(found["a"])) and (second := _objects(found["b"])):
+        yield (
+            p.Choose(p.Unique(p.FilterMost(p.Union(first, second), superlative)), found["a"].text, found["b"].text),
+            "",
+        )
+    elif superlative and found["noun"] and (objects := _objects(found["noun"])):
         yield p.Query(p.Unique(p.FilterMost(objects, superlative)), "name"), ""
 
 
@@ -180,34 +201,37 @@ def _most(found: re.Match[str]) -> Candidates:
     "Is the door open or closed?",
     rf"(?:which )?{BE} (?P<subject>.+?) (?:an? )?(?P<a>\w+) or {ARTICLE}(?P<b>\w+(?: \w+)?)",
 )
-def _either(found: re.Match[str]) -> Candidates:
-    subject = None if re.fullmatch(THIS, found["subject"]) else objects_of(found["subject"])
-    yield p.Choose(p.Unique(subject or p.Scene()), found["a"], found["b"]), ""
+def _either(found: Parts) -> Candidates:
+    subject = None if found["subject"].match(THIS) else _objects(found["subject"])
+    yield p.Choose(p.Unique(subject or p.Scene()), found["a"].text, found["b"].text), ""
 
 
 @rule("What is the man holding?", rf"(?P<word>what|who|whom) (?:{BE}|{DO}) (?P<rest>(?!an? ).+)")
-def _object_gap(found: re.Match[str]) -> Candidates:
-    words, gap = read_words(found["rest"]), "thing" if found["word"] == "what" else "person"
-    if words[0].role in ("preposition", "verb", "place") or re.fullmatch(THIS, found["rest"]):
+def _object_gap(found: Parts) -> Candidates:
+    words, gap = read_words(found["rest"]), "thing" if found["word"].text == "what" else "person"
+    if words[0].role in ("preposition", "verb", "place") or found["rest"].match(THIS):
         return
     verbs = [k for k, word in enumerate(words) if word.role in ("verb", "have")]
     if words[-1].role == "preposition" or (words[-1].text.endswith("ing") and len(words) > 2):
-        yield from _query(f"{found['rest']} a {gap}", "name", gap)
+        yield from _query(found["rest"] + _gap(gap), "name", gap)
     elif verbs:  # "what is the man holding in his hand"
-        texts = [word.text for word in words]
-        yield from _query(" ".join([*texts[: verbs[-1] + 1], "a", gap, *texts[verbs[-1] + 1 :]]), "name", gap)
+        tokens = found["rest"].tokens
+        after_verb = tokens.index(words[verbs[-1]].token) + 1
+        yield from _query(Passage(tokens[:after_verb]) + _gap(gap) + Passage(tokens[after_verb:]), "name", gap)
     else:  # "what is the red object"
         yield from _query(found["rest"], "name")
 
 
-@rule("What is on the table?", rf"(?P<word>what|who) (?:{BE} )?(?P<rest>.+)")
-def _subject_gap(found: re.Match[str]) -> Candidates:
-    if re.fullmatch(THIS, found["rest"]):
+@rule("What is on the table?", rf"(?P<word>what|who) (?:(?P<aux>{BE}) )?(?P<rest>.+)")
+def _subject_gap(found: Parts) -> Candidates:
+    if found["rest"].match(THIS):
         yield p.QueryPhoto("name"), "photo"
-    elif (first := read_words(f"a thing {found['rest']}")[2].role) in ("preposition", "place") or (
-        first == "verb" and (found["word"] == "who" or re.match(rf"what {BE} ", found[0]))
-    ):
-        yield from _query(f"a {'thing' if found['word'] == 'what' else 'person'} {found['rest']}", "name")
+        return
+    asks_who = found["word"].text == "who"
+    statement = _gap("person" if asks_who else "thing") + found["rest"]
+    first = read_words(statement)[2].role
+    if first in ("preposition", "place") or (first == "verb" and (asks_who or found["aux"])):
+        yield from _query(statement, "name")
 
 
 @rule(
@@ -215,20 +239,23 @@ def _subject_gap(found: re.Match[str]) -> Candidates:
     rf"(?:what|which) (?:(?P<what>kinds?|types?|sort|breed|{PROPERTY}) (?:of )?)?(?P<noun>(?!{BE} |{DO} ).+?)"
     rf"(?: (?P<aux>{BE}|{DO})\b(?P<rest>.*))?",
 )
-def _which(found: re.Match[str]) -> Candidates:
-    noun, rest = found["noun"], re.sub(rf"^ {THIS}(?: called| in| at)?$|^ being \w+$", "", found["rest"] or "").strip()
-    attribute = _attribute(found["what"]) if re.fullmatch(PROPERTY, found["what"] or "") else "name"
-    if lexicon.noun_entry(noun).kind in ("idea", "place") and attribute == "name":  # a sport, a room, a season
-        yield p.QueryPhoto(lexicon.singular(noun)), "photo"
+def _which(found: Parts) -> Candidates:
+    noun, rest = found["noun"], found["rest"].without(rf"^{THIS}(?: called| in| at)?$|^being \w+$")
+    attribute = _attribute(found["what"].text) if found["what"].match(PROPERTY) else "name"
+    if lexicon.noun_entry(noun.text).kind in ("idea", "place") and attribute == "name":  # a sport, a room, a season
+        yield p.QueryPhoto(lexicon.singular(noun.text)), "photo"
         return
-    has_subject = rest and read_words(rest)[0].role in ("article", "pronoun")
-    if has_subject and read_words(rest)[-1].role in ("verb", "preposition", "have"):
-        yield from _query(f"{rest} a {noun}", attribute, lexicon.singular(noun))
-    yield from _query(noun if has_subject or not rest else f"{noun} {found['aux']} {rest}", attribute)
+    words = read_words(rest)
+    has_subject = rest and words[0].role in ("article", "pronoun")
+    # After "do" and a subject, a last word that can be a verb is one: "what food do these animals eat".
+    ends_in_verb = has_subject and found["aux"].match(DO) and lexicon.verb_base(words[-1].text) == words[-1].text
+    if has_subject and (ends_in_verb or words[-1].role in ("verb", "preposition", "have")):
+        yield from _query(rest + Passage((Token("a", "DT"),)) + noun, attribute, _noun(noun.tokens))
+    yield from _query(noun if has_subject or not rest else noun + found["aux"] + rest, attribute)
 
 
 @rule("Are all the cars red?", rf"(?P<aux>{BE}|{DO}) (?:all|both|every|each)(?: of)? (?P<rest>.+)")
-def _all(found: re.Match[str]) -> Candidates:
+def _all(found: Parts) -> Candidates:
     for program, how in _yes_or_no(found):
         if isinstance(program, p.BelongTo) and isinstance(program.object, p.Unique):
             subjects = program.object.objects
@@ -236,9 +263,11 @@ def _all(found: re.Match[str]) -> Candidates:
 
 
 @rule("Is the cat sleeping on the couch?", rf"(?P<aux>{BE}|{DO}) (?P<rest>(?!.* or ).+)")
-def _yes_or_no(found: re.Match[str]) -> Candidates:
-    if whole := re.fullmatch(r"(?:this|that|it|these|those) ((?:an?|in|at|on) .+|\w+)", found["rest"]):
-        yield from ((reading.program, "photo") for reading in list(statement_readings(whole[1]))[:1])
+def _yes_or_no(found: Parts) -> Candidates:
+    if whole := found["rest"].match(
+        r"(?:this|that|it|these|those) (?:look (?:like )?)?(?P<claim>(?:an?|in|at|on) .+|\w+)"
+    ):
+        yield from ((reading.program, "photo") for reading in list(statement_readings(whole["claim"]))[:1])
         return
     words = read_words(found["rest"])
     texts = [word.text for word in words]
@@ -250,47 +279,54 @@ def _yes_or_no(found: re.Match[str]) -> Candidates:
     early = next(ends, len(words) - 1)
     late = [len(words) - 1] if words[-1].role in ("adjective", "verb") or lexicon.is_colour(texts[-1]) else []
     for how, split in zip(("late", "early")[not late :], dict.fromkeys([*late, early]), strict=False):
-        subject, predicate = objects_of(" ".join(texts[:split])), " ".join(texts[split:])
+        subject, predicate = objects_of(words[:split]), " ".join(texts[split:])
         if subject is None:
             continue
         if words[0].text in ("a", "an", "any", "anyone", "someone", "anybody", "somebody"):
-            yield from ((p.Exist(objects), how) for objects, _ in list(_sets(found["rest"]))[:1])
+            yield from ((p.Exist(objects), how) for objects, _ in list(_sets(words))[:1])
         elif split == len(words) - 1 and words[-1].role not in ("place", "alone"):
             yield p.BelongTo(p.Unique(subject), p.Filter(subject, predicate)), how
-        elif words[split].role == "article" and (kind := objects_of(predicate)):
+        elif words[split].role == "article" and (kind := objects_of(words[split:])):
             yield p.BelongTo(p.Unique(subject), p.Intersection(subject, kind)), how
         else:
-            statement = f"{' '.join(texts[:split])} {'is ' * bool(re.match(BE, found['aux']))}{predicate}"
+            copula = found["aux"] if found["aux"].match(BE) else Passage()
+            tokens = found["rest"].tokens
+            after_subject = tokens.index(words[split - 1].token) + 1
+            statement = read_words(Passage(tokens[:after_subject]) + copula + Passage(tokens[after_subject:]))
             yield from ((p.BelongTo(p.Unique(subject), o), how) for o, _ in list(_sets(statement))[:1] if o != subject)
 
 
 FRAME = {  # the words of a question's own shape, which its rule accounts for
     *("kind", "type", "sort", "breed", "color", "colour", "made", "doing", "number", "see", "same", "count"),
-    *("how", "what", "many", "thing", "located", "called", "show", "contain"),
+    *("how", "what", "many", "thing", "located", "called", "show", "contain", "look", "like"),
 }
 COMPARING = ("more", "fewer", "less", "than", "equal")
 
 
-def _reading(text: str, program: p.Program, features: tuple[str, ...]) -> Reading:
-    unused = unused_words(read_words(text), program)
+def _reading(words: list[TaggedWord], program: p.Program, features: tuple[str, ...]) -> Reading:
+    unused = unused_words(words, program)
     if any(isinstance(node, p.Comparison | p.FilterMost) for node in program.walk()):
         unused = tuple(word for word in unused if word not in COMPARING and not _superlative(word))
     unused = tuple(word for word in unused if lexicon.singular(word) not in FRAME and word not in word_list("state"))
     return Reading(program, unused=unused, features=features)
 
 
-def read_question(text: str) -> list[Reading]:
+def read_question(text: str, names: Sequence[str] = ()) -> list[Reading]:
     """A question's candidate programs, not yet ranked. There are none when it lies outside the language."""
     if looks_like_program(text):
         return [Reading(read_program(text))]
     text = re.sub(IN_THE_PHOTO, "", clean(text).rstrip("?.! ")).strip()
     text = re.sub(r"^(what|who|where)'?s\b", r"\1 is", re.sub(r"^(?:please |(?:can you )?tell me )", "", text))
     text = re.sub(rf"^({BE}|{DO})n't\b", r"\1", text)  # "isn't it red?" is answered as "is it red?" is
-    for each in RULES if not re.search(OUTSIDE, text) else []:
-        if (found := re.fullmatch(each.pattern, text)) and (candidates := dict(reversed(list(each.read(found))))):
+    if not text or re.search(OUTSIDE, text):
+        return []
+    question = Passage.parse(text, names)
+    for each in RULES:
+        if (found := question.match(each.pattern)) and (candidates := dict(reversed(list(each.read(found))))):
+            words = read_words(question)
             name = each.read.__name__.strip("_")
             readings = [
-                _reading(text, program, (f"{name}: {how}", how)) for program, how in reversed(candidates.items())
+                _reading(words, program, (f"{name}: {how}", how)) for program, how in reversed(candidates.items())
             ]
             return [replace(reading, rank=rank) for rank, reading in enumerate(readings)]
     return []

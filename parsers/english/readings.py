@@ -12,9 +12,10 @@ from nscl_nl.parsers.english.attachment import Sentence, attachments
 from nscl_nl.parsers.english.coverage import unused_words
 from nscl_nl.parsers.english.dates import split_dates
 from nscl_nl.parsers.english.graph import Graph, build_graph
+from nscl_nl.parsers.english.passage import Passage
 from nscl_nl.parsers.english.ranker import shipped
 from nscl_nl.parsers.english.statements import ATTRIBUTES, Compiler, all_of
-from nscl_nl.parsers.english.words import Word, read_words
+from nscl_nl.parsers.english.words import TaggedWord, read_words
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.program_text import looks_like_program, read_program
 from nscl_nl.parsers.parser import FactRule, Reading
@@ -37,25 +38,21 @@ DOUBTFUL = 0.05  # a reading less likely than this, against the best, is not wor
 SAME = "|".join(ATTRIBUTES)
 
 
-def graphs(text: str, of_photos: bool = True) -> tuple[Sentence, list[tuple[float, Graph]]]:
+def graphs(words: list[TaggedWord], of_photos: bool = True) -> tuple[Sentence, list[tuple[float, Graph]]]:
     """The text's scene graphs with their log-probabilities, best first. There are none without a noun."""
-    sentence = Sentence.of(read_words(text))
+    sentence = Sentence.of(words)
     ways = attachments(sentence, shipped("attachments")) if sentence.mentions else []
     likely = [(score, way) for score, way in ways if score > ways[0][0] + math.log(DOUBTFUL)]
     return sentence, [(score, build_graph(sentence, way, of_photos)) for score, way in likely]
 
 
-def _compiler(text: str) -> Compiler | None:
-    found = graphs(text)[1]
-    return Compiler(found[0][1]) if found and found[0][1].roots else None
-
-
-def objects_of(text: str) -> p.Objects | None:
+def objects_of(words: list[TaggedWord]) -> p.Objects | None:
     """The set that a noun phrase stands for."""
-    compiler = _compiler(text)
-    if compiler is None or len(compiler.graph.roots) > 1 or compiler.graph.things[compiler.graph.roots[0]].negated:
+    found = graphs(words)[1]
+    graph = found[0][1] if found else None
+    if graph is None or len(graph.roots) != 1 or graph.things[graph.roots[0]].negated:
         return None
-    return compiler.objects(compiler.graph.roots[0])
+    return Compiler(graph).objects(graph.roots[0])
 
 
 def _more(first: p.Objects, second: p.Objects, word: str) -> p.Truth:
@@ -88,27 +85,28 @@ COMPARISONS: tuple[tuple[str, Callable[[p.Objects, p.Objects, str], p.Truth]], .
     (rf"(?:two |2 )?(?P<a>.+?)(?: and (?P<b>.+?))?{_IS} (?:not the same|different) (?P<word>{SAME})s?", _unlike),
     (rf"(?:two |2 )?(?P<a>.+?)(?: and (?P<b>.+?))?{_IS} (?:the )?same (?P<word>{SAME})", _alike),
 )
-AND_ALSO = re.compile(r",? (?:and|but|with) (?=more |fewer |as many |no )|,? (?=without )")
+AND_ALSO = r"(?: ,)? (?:(?:and|but|with) (?=more |fewer |as many |no )|(?=without ))"
 
 
-def comparison(text: str) -> p.Truth | None:
+def comparison(passage: Passage) -> p.Truth | None:
     """A comparison, alone or as one clause: "a beach with more kites than people but no dogs"."""
+    clauses = passage.split(AND_ALSO)
     for pattern, build in COMPARISONS:
-        clauses = AND_ALSO.split(text)
         for k, clause in enumerate(clauses):
-            found = re.fullmatch(pattern, clause.removeprefix("there are ").removeprefix("there is "))
-            if found and (first := objects_of(found["a"])) and (second := objects_of(found["b"] or found["a"])):
-                rest = " and ".join(clauses[:k] + clauses[k + 1 :])
-                others = [reading.program for reading in statement_readings(rest)][:1] if rest else []
-                return all_of(
-                    [*(other for other in others if isinstance(other, p.Truth)), build(first, second, found["word"])]
-                )
+            found = clause.without("^there (?:are|is) ").match(pattern)
+            if not found:
+                continue
+            first, second = objects_of(read_words(found["a"])), objects_of(read_words(found.get("b") or found["a"]))
+            if first and second:
+                others = [next(statement_readings(other)).program for other in clauses[:k] + clauses[k + 1 :] if other]
+                truths = [other for other in others if isinstance(other, p.Truth)]
+                return all_of([*truths, build(first, second, found["word"].text)])
     return None
 
 
-def _loose_wording(sentence: Sentence, compiler: Compiler) -> str:
+def _loose_wording(passage: Passage, sentence: Sentence, compiler: Compiler) -> str:
     """The words of the clauses that are not strict. A text vector cannot negate: "no dog" lies close to "dog"."""
-    graph, kept = compiler.graph, list[Word]()
+    graph, kept = compiler.graph, list[TaggedWord]()
     for k, mention in enumerate(sentence.mentions):
         root = graph.subject_of(max([0, *(j for j in graph.things if j <= k)]))
         either = root in graph.alternative_to or root in graph.alternative_to.values()
@@ -116,22 +114,22 @@ def _loose_wording(sentence: Sentence, compiler: Compiler) -> str:
             start = sentence.mentions[k - 1].end if k else 0
             kept += sentence.words[start : mention.end if k + 1 < len(sentence.mentions) else None]
     if len(kept) == len(sentence.words):
-        return kept[0].token.doc.text
+        return passage.text
     return " ".join(word.text for word in kept if word.role not in ("negation", "comma"))
 
 
-def statement_readings(text: str, of_photos: bool = True) -> Iterator[Reading]:
-    if compared := comparison(text):
+def statement_readings(passage: Passage, of_photos: bool = True) -> Iterator[Reading]:
+    if compared := comparison(passage):
         yield Reading(compared)
         return
-    sentence, found = graphs(text, of_photos)
+    sentence, found = graphs(read_words(passage), of_photos)
     if not found:  # "blurry", "smiling", "not blurry"
         negations = sum(word.role == "negation" for word in sentence.words)
         rest = " ".join(word.text for word in sentence.words if word.role != "negation")
-        yield Reading(p.Not(p.Photo(rest)) if negations % 2 and rest else p.Photo(text))
+        yield Reading(p.Not(p.Photo(rest)) if negations % 2 and rest else p.Photo(passage.text))
     for score, graph in found:
         compiler = Compiler(graph)
-        truth = compiler.truth(_loose_wording(sentence, compiler)) or ANY_PHOTO
+        truth = compiler.truth(_loose_wording(passage, sentence, compiler)) or ANY_PHOTO
         yield Reading(truth, math.exp(score), tuple(graph.triples()), unused_words(sentence.words, truth))
 
 
@@ -149,7 +147,9 @@ def ranked(readings: list[Reading]) -> list[Reading]:
     )
 
 
-def read_search(text: str, today: date | None = None, rules: Sequence[FactRule] = (split_dates,)) -> list[Reading]:
+def read_search(
+    text: str, today: date | None = None, rules: Sequence[FactRule] = (split_dates,), names: Sequence[str] = ()
+) -> list[Reading]:
     """The readings of a search, best first. The text may also be a program."""
     if looks_like_program(text):
         program = read_program(text)
@@ -165,7 +165,7 @@ def read_search(text: str, today: date | None = None, rules: Sequence[FactRule] 
     only_dates = dates and re.fullmatch(
         rf"(?:(?:all|any|the|my|our|of|taken|everything|anything|{PHOTOS}s?)\b|\W)*", rest
     )
-    readings = [] if only_dates else list(statement_readings(rest)) if rest else []
+    readings = [] if only_dates else list(statement_readings(Passage.parse(rest, names))) if rest else []
     if not readings:  # "photos", "my photos from 2019"
         return [Reading(all_of(dates) if dates else ANY_PHOTO)]
     return ranked([replace(r, program=all_of([r.program, *dates])) for r in readings if isinstance(r.program, p.Truth)])

@@ -95,8 +95,15 @@ class Compiler:
         between = [edge for edge in edges if edge.relation == "between"]
         between *= 2 if len(between) == 1 and self.graph.things[between[0].child].plural else 1
         if len(between) == 2:
-            a, b = (self.objects(edge.child) for edge in between)
+            ends = [edge.child for edge in between]
+            # Each end is named twice, so a "between" within it would double the program again. It is asked for apart.
+            nested = [
+                k for k in ends if any(e.relation == "between" and e.parent in self._below(k) for e in self.graph.edges)
+            ]
+            a, b = (self.described(k) if k in nested else self.objects(k) for k in ends)
             objects = _narrowed(objects, [partial(_between, a, b), partial(_between, b, a)], between[0].negated)
+            for end in dict.fromkeys(nested):
+                objects = p.Related(objects, p.BESIDES, self.objects(end))
             edges = [edge for edge in edges if edge not in between]
         for edge in edges:
             groups.setdefault(self.graph.alternative_to.get(edge.child, edge.child), []).append(edge)

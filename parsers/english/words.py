@@ -5,13 +5,11 @@ lists, and whether a word is a verb is a learned choice in which spaCy's tag is 
 """
 
 import math
-import re
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
 
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.english.pipeline import dependency_parse
+from nscl_nl.parsers.english.passage import Passage, Token
 from nscl_nl.parsers.english.quantities import SEVERAL, Quantity, read_quantity
 from nscl_nl.parsers.english.ranker import Features, Ranker, shipped
 from nscl_nl.parsers.tables import meanings, table, word_list
@@ -20,30 +18,25 @@ LISTED_ROLES = ("article", "pronoun", "auxiliary", "relative", "negation", "conj
                 "several", "have", "state")  # fmt: skip
 ARTICLES = ("a", "an", "the")
 LONGEST_PHRASE = 8
-SPELLED_OUT = (
-    (r"\b(?:no[ -]one|nobody|noone)\b", "no person"),
-    (r"\bwith nothing (?:on|in|inside) (?:it|them)\b", "that is empty"),
-    (r"\bnothing\b(?! but| except)", "no thing"),
-    (r"(?<=[a-z])-(?=[a-z])", " "),
-    (r"\b(?:to|on|at) (?:its|his|her|their) (left|right)(?: side)?(?=$|\W (?:and|but)|[,.])", r"\1 of it"),
-    (r"\b(?:positioned|located|situated|placed|appearing|somewhere|directly) (?=\w)", ""),
-    (r"(?<=\d)\+", " +"),
-    (r"([<>])(=?)", r" \1 \2 "),
-    (r"(?<![\w-])[-!](?=[a-z])", "no "),
-    (r"(?<=[a-z]{2})/(?=[a-z]{2})", " or "),
-    (r"(?<=[a-z])([,;+&])", r" \1 "),
-)
 
 
 @dataclass(frozen=True)
-class Word:
+class TaggedWord:
     """One word or set phrase. The open roles are noun, verb, adjective and adverb; "content" is not yet one of them."""
 
     text: str
     role: str
-    token: Any  # spaCy's, for the last token of a phrase
+    token: Token  # the last of a phrase
     meaning: str = ""  # of a preposition, a place or a superlative
     quantity: Quantity | None = None
+
+    @property
+    def is_name(self) -> bool:
+        """A taught word is a noun, and what the lexicon says of its spelling does not apply."""
+        return bool(self.token.name) and self.role == "noun"
+
+
+Word = TaggedWord
 
 
 @cache
@@ -80,41 +73,46 @@ def _is_plain_noun(text: str) -> bool:
     return text not in _phrases() and lexicon.noun_entry(text).kind not in ("unknown", "idea")
 
 
-def _listed(tokens: list[Any], at: int, before: list[Word]) -> tuple[Word, int]:
+def _listed(tokens: tuple[Token, ...], at: int, before: list[TaggedWord]) -> tuple[TaggedWord, int]:
     """The word that starts at `at`, as far as lists decide it, and where it ends."""
     texts, token = [token.text for token in tokens], tokens[at]
     if token.text == '"' and '"' in texts[at + 2 :]:
         end = texts.index('"', at + 2)
-        return Word(token.doc[token.i + 1 : tokens[end].i].text.strip(), "quote", tokens[end - 1]), end + 1
-    phrase = _phrase_at(texts, at)
+        return TaggedWord(Passage(tokens[at + 1 : end]).text, "quote", tokens[end - 1]), end + 1
+    if token.name:
+        return TaggedWord(token.name, "noun", token), at + 1
+    next_name = next((k for k in range(at, len(tokens)) if tokens[k].name), len(tokens))
+    phrase = _phrase_at(texts[:next_name], at)
     if (counted := read_quantity(texts, at)) and counted[1] >= (phrase[0] if phrase else 0):
-        return Word(" ".join(texts[at : counted[1]]), "quantity", token, quantity=counted[0]), counted[1]
+        return TaggedWord(" ".join(texts[at : counted[1]]), "quantity", token, quantity=counted[0]), counted[1]
     if not phrase:
         is_word = any(c.isalnum() or c > "\u2100" for c in token.text)
-        role = "auxiliary" if token.tag_ == "MD" and at + 1 < len(tokens) and tokens[at + 1].tag_ == "VB" else "content"
-        return Word(token.text, role if is_word else "comma" if token.text in ",;.:!?" else "filler", token), at + 1
+        role = "auxiliary" if token.tag == "MD" and at + 1 < len(tokens) and tokens[at + 1].tag == "VB" else "content"
+        return TaggedWord(
+            token.text, role if is_word else "comma" if token.text in ",;.:!?" else "filler", token
+        ), at + 1
     end, role, meaning = phrase
     after_article = bool(before) and before[-1].text in ARTICLES
-    if role == "possessive" and (token.tag_ == "VBZ" or not before or before[-1].role not in ("content", "noun")):
+    if role == "possessive" and (token.tag == "VBZ" or not before or before[-1].role not in ("content", "noun")):
         role = "auxiliary"
     elif role == "state":  # "no people present", but "a birthday present"
         stated = any(
             word.role in ("auxiliary", "negation", "quantity") or word.text in word_list("photo") for word in before
         )
-        role = "filler" if stated and not after_article and token.tag_ != "NN" else "content"
+        role = "filler" if stated and not after_article and token.tag != "NN" else "content"
     elif after_article and role in ("preposition", "auxiliary", "have", "negation"):  # "a no parking sign"
-        return Word(token.text, "adjective" if role == "negation" else "content", token), at + 1
+        return TaggedWord(token.text, "adjective" if role == "negation" else "content", token), at + 1
     elif token.text == "her" and (end == len(texts) or texts[end] in _phrases() or not texts[end].isalpha()):
         role = "pronoun"
     quantity = SEVERAL if role == "several" else None
-    return Word(" ".join(texts[at:end]), "quantity" if quantity else role, tokens[end - 1], meaning, quantity), end
+    return TaggedWord(
+        " ".join(texts[at:end]), "quantity" if quantity else role, tokens[end - 1], meaning, quantity
+    ), end
 
 
-def listed_words(text: str) -> list[Word]:
-    for pattern, spelled in SPELLED_OUT:
-        text = re.sub(pattern, spelled, text)
-    tokens = list(dependency_parse(" ".join(text.split())))
-    words: list[Word] = []
+def listed_words(text: str | Passage) -> list[TaggedWord]:
+    tokens = (Passage.parse(text) if isinstance(text, str) else text).tokens
+    words: list[TaggedWord] = []
     at = 0
     while at < len(tokens):
         word, at = _listed(tokens, at, words)
@@ -122,7 +120,7 @@ def listed_words(text: str) -> list[Word]:
     return words
 
 
-def _shape(word: Word | None) -> str:
+def _shape(word: TaggedWord | None) -> str:
     """A coarse class that the verb choice can generalise over."""
     if word is None or word.role != "content":
         return word.role if word else "edge"
@@ -134,11 +132,11 @@ def _shape(word: Word | None) -> str:
     return f"{ending}{max(-2, min(2, round(lean / 2)))}{'v' if noun.kind not in ('idea', 'unknown') else ''}"
 
 
-def verb_options(words: list[Word], at: int) -> list[Features]:
+def verb_options(words: list[TaggedWord], at: int) -> list[Features]:
     """Features for "not a verb" (none) and "a verb"."""
     word = words[at]
     before, after = (words[k] if 0 <= k < len(words) else None for k in (at - 1, at + 1))
-    shape, left, right, tag = _shape(word), _shape(before), _shape(after), word.token.tag_
+    shape, left, right, tag = _shape(word), _shape(before), _shape(after), word.token.tag
     previous, following = before.text if before else "", after.text if after else ""
     subject = lexicon.noun_entry(previous).kind if previous else ""
     joined = [
@@ -147,7 +145,7 @@ def verb_options(words: list[Word], at: int) -> list[Features]:
         if a and b
     ]
     return [(), (
-        "bias", f"w={word.text}", f"s={shape}", f"t={tag}", f"td={tag},{word.token.dep_}", f"st={shape},{tag}",
+        "bias", f"w={word.text}", f"s={shape}", f"t={tag}", f"td={tag},{word.token.dependency}", f"st={shape},{tag}",
         f"l={left}", f"r={right}", f"sl={shape},{left}", f"sr={shape},{right}", f"slr={shape},{left},{right}",
         f"wl={word.text},{left}", f"wr={word.text},{right}", f"pw={previous},{word.text}",
         f"wf={word.text},{following}",
@@ -157,11 +155,11 @@ def verb_options(words: list[Word], at: int) -> list[Features]:
     )]  # fmt: skip
 
 
-def may_be_verb(word: Word) -> bool:
+def may_be_verb(word: TaggedWord) -> bool:
     return word.role == "content" and lexicon.verb_base(word.text) is not None
 
 
-def _open_role(words: list[Word], at: int, verbs: Ranker) -> str:
+def _open_role(words: list[TaggedWord], at: int, verbs: Ranker) -> str:
     word = words[at]
     text, found = word.text, lexicon.entry(word.text)
     after_article = at > 0 and (words[at - 1].role in ("quantity", "possessive") or words[at - 1].text in ARTICLES)
@@ -180,9 +178,9 @@ def _open_role(words: list[Word], at: int, verbs: Ranker) -> str:
     return "adjective" if lexicon.is_modifier(text) or text in word_list("size or age") else "noun"
 
 
-def with_open_roles(words: list[Word], verbs: Ranker) -> list[Word]:
+def with_open_roles(words: list[TaggedWord], verbs: Ranker) -> list[TaggedWord]:
     return [replace(w, role=_open_role(words, k, verbs)) if w.role == "content" else w for k, w in enumerate(words)]
 
 
-def read_words(text: str) -> list[Word]:
-    return with_open_roles(listed_words(text), shipped("verbs"))
+def read_words(passage: Passage) -> list[TaggedWord]:
+    return with_open_roles(listed_words(passage), shipped("verbs"))

@@ -1,14 +1,16 @@
 import re
-from contextlib import suppress
 from datetime import date
 from itertools import chain
+from unittest.mock import Mock
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from nscl_nl.errors import UserError
+from nscl_nl.parsers.english import passage
 from nscl_nl.parsers.english import pipeline as english
+from nscl_nl.parsers.english.attachment import MAX_MENTIONS
 from nscl_nl.parsers.english.questions import RULES, read_question
 from nscl_nl.parsers.english.readings import read_search
 from nscl_nl.parsers.language import program as p
@@ -167,6 +169,7 @@ def test_what_is_denied_stays_out_of_the_whole_photo_phrase():
         ("dog " * 200, "limit is 500"),
         ("dogs on 03/04/2020", "day/month"),
         ("2019-02-30", "no such date"),
+        ("a dog and " * 21, "limit is 20"),
     ],
     ids=lambda value: value[:12],
 )
@@ -248,31 +251,73 @@ chains = st.builds(
 )
 
 
-@settings(max_examples=900)
-@given(salads | chains | st.text(max_size=40))
-def test_any_text_gives_programs_or_a_user_error(text):
-    with suppress(UserError):
-        for reading in (*read_search(text), *read_question(text)):
-            assert read_program(str(reading.program)) == reading.program
-            assert in_words(reading.program)
+@settings(max_examples=500)
+@given(salads | chains)
+def test_any_run_of_english_words_gives_programs(text):
+    if not any(character.isalnum() for character in text):
+        reject()
+    assert_well_formed([*read_search(text), *read_question(text)])
 
 
-@settings(max_examples=600)
+@settings(max_examples=200)
+@given(st.text(max_size=40))
+def test_any_text_gives_programs_or_says_that_it_has_no_words(text):
+    try:
+        readings = [*read_search(text), *read_question(text)]
+    except UserError as error:
+        refusal = str(error)
+    else:
+        assert_well_formed(readings)
+        return
+    assert "no words" in refusal
+
+
+def assert_well_formed(readings):
+    assert readings
+    for reading in readings:
+        assert read_program(str(reading.program)) == reading.program
+        assert in_words(reading.program)
+
+
+@settings(max_examples=500)
 @given(salads | chains)
 def test_no_content_word_or_lone_negation_vanishes(text):
-    with suppress(UserError):
-        best = read_search(text)[0]
-        shown = f"{best.program} {best.unused}"
-        assert [
-            word
-            for word in ("dog", "man", "hat", "beach", "red", "holding", "quickly")
-            if word in text.split() and word not in shown
-        ] == []
-        if (
-            len(denials := [word for word in text.split() if word in ("no", "not", "without")]) == 1
-            and "more" not in text
-        ):
-            assert re.search(rf"Not\(|Exclude\(|\b{denials[0]}\b", shown)
+    content = {"dog", "man", "hat", "beach", "red", "holding", "quickly"} & set(text.split())
+    text = text if content else f"dog {text}"
+    best = read_search(text)[0]
+    shown = f"{best.program} {best.unused}"
+    assert [word for word in content or ["dog"] if word not in shown] == []
+    denials = [word for word in text.split() if word in ("no", "not", "without")]
+    if len(denials) == 1 and "more" not in text:
+        assert re.search(rf"Not\(|Exclude\(|\b{denials[0]}\b", shown)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "program"),
+    [
+        ("Spot left of a cup", "spot", "Exist(Related(<spot>, 'left of', <cup>))"),
+        ("my dog Rex", "rex", "Exist(Filter(<rex>, 'dog'))"),
+        ("a teddy bear", "teddy", "Exist(<teddy bear>)"),
+        ("a hot dog", "dog", "Exist(<hot dog>)"),
+        ("photos from June 2020", "june", "Taken('2020-06-01', '2020-06-30')"),
+        ("aunt zoe", "aunt zoë", "Exist(<aunt zoë>)"),
+        ("two Sootys", "sooty", "Exactly(<sooty>, 2)"),
+        ("Boots sleeping", "boots", "Exist(Filter(<boots>, 'sleeping'))"),
+        ("Mum & Dad on a boat", "mum & dad", "Exist(Related(<mum & dad>, 'on', <boat>))"),
+        ("Mr. Bojangles's hat", "mr. bojangles", "Exist(Related(<hat>, Inverse('having'), <mr. bojangles>))"),
+        ("a cat but not Ginger", "ginger", "And(Exist(<cat>), Not(Exist(<ginger>)))"),
+    ],
+)
+def test_a_taught_word_is_a_noun_unless_it_is_part_of_an_ordinary_phrase(text, name, program):
+    assert short(read_search(text, names=[name])[0].program) == program
+
+
+@pytest.mark.parametrize("text", [*QUESTIONS, "more cats than dogs but no people"])
+def test_a_text_is_parsed_once(text, monkeypatch):
+    parse = Mock(wraps=passage.dependency_parse)
+    monkeypatch.setattr(passage, "dependency_parse", parse)
+    assert (read_question if text in QUESTIONS else read_search)(text)
+    assert parse.call_count == 1
 
 
 @pytest.mark.parametrize(
@@ -289,5 +334,5 @@ def test_no_content_word_or_lone_negation_vanishes(text):
     ],
 )
 def test_the_longest_sentences_give_programs_of_bounded_size(piece):
-    with suppress(UserError):
-        assert len(str(read_search(piece * (490 // len(piece)) + "dog")[0].program)) <= 20_000
+    repeats = min(490 // len(piece), (MAX_MENTIONS - 1) // max(1, len(re.findall("cat|dog|man|group", piece))))
+    assert len(str(read_search(piece * repeats + "dog")[0].program)) <= 20_000
