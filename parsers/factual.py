@@ -11,9 +11,13 @@ from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.cleaning import clean
 from nscl_nl.parsers.english import attachment
 from nscl_nl.parsers.english.attachment import Sentence
-from nscl_nl.parsers.english.ranker import Example, fit
-from nscl_nl.parsers.english.words import Word, listed_words, may_be_verb, verb_options, with_open_roles
-from nscl_nl.parsers.tables import DATA
+from nscl_nl.parsers.english.passage import Passage
+from nscl_nl.parsers.english.ranker_training import Example, fit
+from nscl_nl.parsers.english.words import TaggedWord, listed_words, may_be_verb, verb_options, with_open_roles
+from nscl_nl.parsers.tables import write_packed
+
+VERB_RATE = 0.3
+ATTACHMENT_RATE = 0.15  # Lower, since these labels are the noisier: they are inferred from the scene graphs.
 
 Facts = list[list[str]]  # (subject, relation, object), (subject, "is", attribute) or (subject,)
 
@@ -33,7 +37,7 @@ def head(phrase: str) -> str:
     return lexicon.singular((re.findall(r"[a-z]+", phrase) or ["?"])[-1])
 
 
-def _verb_examples(words: list[Word], facts: Facts) -> Iterator[Example]:
+def _verb_examples(words: list[TaggedWord], facts: Facts) -> Iterator[Example]:
     relations = [fact for fact in facts if len(fact) == 3 and fact[1] != "is"]
     names = " ".join([fact[0] for fact in facts] + [fact[2] for fact in relations]).split()
     verbs = {lexicon.verb_base(fact[1].split()[0]) for fact in relations if fact[1]}
@@ -45,7 +49,7 @@ def _verb_examples(words: list[Word], facts: Facts) -> Iterator[Example]:
         inflected = lexicon.verb_base(word.text) != word.text and not word.text.endswith("s")
         if word.text in names or (word.text in attributes and (before_noun or not inflected)):
             yield verb_options(words, at), {0}
-        elif lexicon.verb_base(word.text) in verbs or word.text in attributes or word.token.tag_.startswith("VB"):
+        elif lexicon.verb_base(word.text) in verbs or word.text in attributes or word.token.tag.startswith("VB"):
             yield verb_options(words, at), {1}
 
 
@@ -71,16 +75,12 @@ def train(path: Path) -> None:
     rows = [(clean(caption), facts) for caption, facts in read_factual(path)]
     # People drop articles when they search, so every third caption is also seen without them.
     rows += [(bare, facts) for text, facts in rows[::3] if (bare := re.sub(r"\b(?:an?|the) ", "", text)) != text]
-    read = [(listed_words(text), facts) for text, facts in rows]
-    verbs = fit(example for words, facts in read for example in _verb_examples(words, facts))
+    read = [(listed_words(Passage.parse(text)), facts) for text, facts in rows]
+    verbs = fit((example for words, facts in read for example in _verb_examples(words, facts)), VERB_RATE)
     sentences = [(Sentence.of(with_open_roles(words, verbs)), facts) for words, facts in read]
-    parents = fit(
-        (example for sentence, facts in sentences for example in _attachment_examples(sentence, facts)),
-        rate=0.15,
-        smallest=0.03,
-    )
-    (DATA / "verbs.json.gz").write_bytes(verbs.to_bytes())
-    (DATA / "attachments.json.gz").write_bytes(parents.to_bytes())
+    examples = (example for sentence, facts in sentences for example in _attachment_examples(sentence, facts))
+    write_packed("attachments", fit(examples, ATTACHMENT_RATE).weights)
+    write_packed("verbs", verbs.weights)
 
 
 if __name__ == "__main__":

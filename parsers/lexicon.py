@@ -1,13 +1,17 @@
 """What English words can be, from WordNet: parts of speech, base forms, and links to the detector's classes."""
 
 import gzip
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
-from nscl_nl.parsers.tables import DATA, word_list
+from nscl_nl.parsers.tables import DATA, read_packed, table, word_list
 
 NOUN_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("men", "man"))
 VERB_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""))
+LONGEST_COMPOUND = 5  # In words. No entry is longer, so only the end of a longer phrase is looked up.
+OWN_WORD_RATIO = 3  # A word this many times commoner than its apparent singular is no plural: "gas" and "ga".
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,27 @@ class Entry:
     classes: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class DetectorClass:
+    """One of COCO's classes: a row of `classes.tsv`, whose header explains the columns."""
+
+    name: str
+    senses: tuple[str, ...] = ()
+    same: tuple[str, ...] = ()
+    narrower: tuple[str, ...] = ()
+    broader: tuple[str, ...] = ()
+    counts_for: tuple[str, ...] = ()
+
+
+@cache
+def detector_classes() -> tuple[DetectorClass, ...]:
+    classes = []
+    for name, *cells in table("classes"):
+        senses, *words = [tuple(filter(None, cell.split(","))) for cell in cells or [""]]
+        classes.append(DetectorClass(name, () if senses == ("-",) else senses or (name,), *words))
+    return tuple(classes)
+
+
 @cache
 def _lines() -> tuple[dict[str, str], dict[tuple[str, str], str]]:
     entries, irregular = {}, {("people", "noun"): "person"}
@@ -33,6 +58,10 @@ def _lines() -> tuple[dict[str, str], dict[tuple[str, str], str]]:
         else:
             entries[word] = line
     return entries, irregular
+
+
+def headwords() -> Collection[str]:
+    return _lines()[0].keys()
 
 
 @lru_cache(maxsize=50_000)
@@ -60,8 +89,36 @@ def singular(phrase: str) -> str:
     if last in word_list("plural only") or last.endswith("ss") or entry(last).classes == (last,):
         return phrase
     base = max(_bases(last, "noun", NOUN_ENDINGS), key=lambda word: entry(word).noun, default=last)
-    keep = entry(last).noun > 3 * entry(base).noun and not entry(base).link  # "gas" is not many of "ga"
+    keep = entry(last).noun > OWN_WORD_RATIO * entry(base).noun and not entry(base).link
     return phrase if keep else f"{front} {base}".strip()
+
+
+def regular_plural(word: str) -> str:
+    if re.search("[^aeiou]y$", word):
+        return word.removesuffix("y") + "ies"
+    if word.endswith(("ss", "us", "sh", "ch", "x")):
+        return word + "es"
+    return word if word.endswith("s") else word + "s"
+
+
+def plural(noun: str) -> str:
+    """The plural of "grey wolf" is "grey wolves". A noun that is plural already is its own."""
+    front, _, last = noun.rpartition(" ")
+    if entry(last).link == "same" and entry(last).classes == ("person",) and last != "human":  # "someone"
+        last = "people"
+    elif singular(last) == last or not entry(singular(last)).noun or entry(last).link:
+        last = read_packed("noun_forms")["plurals"].get(last) or regular_plural(last)
+    return f"{front} {last}".strip()
+
+
+@cache
+def _mass_nouns() -> frozenset[str]:
+    return frozenset(read_packed("noun_forms")["mass"])
+
+
+def is_mass_noun(noun: str) -> bool:
+    """Whether a noun is usually said with no "a" and no plural: "snow", "furniture", "orange juice"."""
+    return noun.rpartition(" ")[2] in _mass_nouns()
 
 
 @lru_cache(maxsize=50_000)
@@ -73,13 +130,42 @@ def verb_base(word: str) -> str | None:
 @lru_cache(maxsize=50_000)
 def noun_entry(phrase: str) -> Entry:
     """A noun or a compound, singular or plural. An unlisted compound is a narrower word than its head."""
-    phrase = singular(phrase)
+    phrase = singular(" ".join(phrase.split()[-LONGEST_COMPOUND - 1 :]))
     if entry(phrase).noun or " " not in phrase:
         found = entry(phrase)
         if found.link or " " not in phrase or noun_entry(phrase.split()[-1]).kind != found.kind:
             return found
     head = noun_entry(phrase.split(" ", 1)[1])
     return replace(head, link="narrower" if head.link else "")
+
+
+def senses(noun: str) -> tuple[int, ...]:
+    """What a noun can mean in a photo, commonest first, as nodes of WordNet's tree."""
+    listed, noun = read_packed("taxonomy")["senses"], noun.replace("-", " ")
+    return tuple(listed.get(singular(noun)) or listed.get(noun, ()))
+
+
+@cache
+def _sense_and_above(sense: int) -> frozenset[int]:
+    return frozenset([sense]).union(*map(_sense_and_above, read_packed("taxonomy")["parents"][sense]))
+
+
+@lru_cache(maxsize=50_000)
+def ancestors(noun: str) -> frozenset[int]:
+    """A noun's senses and all above them. An unlisted compound has its head's."""
+    words = noun.split()[-LONGEST_COMPOUND:]
+    endings = (senses(" ".join(words[start:])) for start in range(len(words)))
+    return frozenset().union(*map(_sense_and_above, next(filter(None, endings), ())))
+
+
+def is_kind_of(noun: str, other: str) -> bool:
+    """Whether a `noun` is an `other`, in a main visible sense: poodle and dog, oak and tree, sofa and couch."""
+    if f" {singular(noun)}".endswith(f" {singular(other)}") and not senses(noun):
+        return True
+    narrow, wide = noun_entry(noun), noun_entry(other)
+    if narrow.link in ("same", "narrower") and wide.link in ("same", "broader") and {*narrow.classes} & {*wide.classes}:
+        return True  # `classes.tsv` knows some kinds that WordNet does not: a kitten is a cat.
+    return not ancestors(noun).isdisjoint(senses(other))
 
 
 def is_colour(word: str) -> bool:

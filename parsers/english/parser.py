@@ -1,18 +1,15 @@
 """The rules, as a parser."""
 
-from functools import partial
-
 from nscl_nl.parsers.english import questions, readings
-from nscl_nl.parsers.english.names import with_names
 from nscl_nl.parsers.parser import Additions, Reading
 
 
 class EnglishParser:
     def read_search(self, text: str, additions: Additions) -> list[Reading]:
-        return with_names(partial(readings.read_search, rules=additions.rules), text, additions.names)
+        return readings.read_search(text, rules=additions.rules, names=additions.names)
 
     def read_question(self, text: str, additions: Additions) -> list[Reading]:
-        return with_names(questions.read_question, text, additions.names)
+        return questions.read_question(text, names=additions.names)
 
     def is_question(self, text: str) -> bool:
         return questions.is_question(text)
