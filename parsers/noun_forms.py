@@ -24,7 +24,7 @@ BEFORE_BARE_NOUN = ("of", "with", "some", "eating", "drinking", "holding", "wear
 LEAST_BARE_USES = 3  # Fewer may all come from one writer who drops articles.
 LEAST_BARE_SHARE = 0.6  # Captions drop articles so often that count nouns are bare in up to half of their uses.
 MOST_STRAY_COUNTS = 2  # So few counted uses are slips, or another sense: "a coffee".
-RARE_PLURAL = 0.02  # Of the singular's frequency in general English. Most count nouns have twenty times as much.
+RARE_PLURAL = 0.04  # Of the singular's frequency in general English. Most count nouns have ten times as much.
 LEAST_FREQUENCY = 1e-6  # Below this, a plural would be missing from the frequency list whatever the noun.
 
 
