@@ -2,6 +2,7 @@
 
 import io
 import os
+import random
 import struct
 import subprocess
 import sys
@@ -10,11 +11,14 @@ from datetime import datetime
 
 import numpy as np
 import pillow_heif
+import pillow_jxl  # noqa: F401 (it registers its format)
 import pytest
+import rawpy
 import tifffile
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
-from nscl_nl.media.photo import UnreadablePhoto, open_photo
+from nscl_nl.media import decoding, jpeg_xl
+from nscl_nl.media.photo import UnreadablePhoto, is_photo, open_photo
 
 pillow_heif.register_heif_opener()
 STORED_AS = {  # what a camera stores, for each orientation tag
@@ -40,13 +44,15 @@ def picture(width=128, height=96):
 def assert_shows(path, expected, tolerance=6):
     photo = open_photo(path)
     assert photo.size == expected.size
-    assert np.abs(np.asarray(photo.image, float) - np.asarray(expected.convert("RGB"))).mean() < tolerance
+    expected = expected.convert("RGB").resize(photo.image.size)
+    assert np.abs(np.asarray(photo.image, float) - np.asarray(expected)).mean() < tolerance
 
 
 @pytest.mark.parametrize(
     ("kind", "mode", "options"),
     [
-        *((kind, "RGB", {}) for kind in ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "HEIF")),
+        *((kind, "RGB", {}) for kind in ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "HEIF", "JXL")),
+        ("JXL", "L", {"use_container": True}),
         ("JPEG", "RGB", {"progressive": True}),
         ("JPEG", "CMYK", {}),
         ("JPEG", "L", {}),
@@ -86,6 +92,157 @@ def test_raw_is_turned_once(tmp_path):
     assert top.mean() > bottom.mean() + 50
 
 
+TAKEN = datetime(2019, 7, 4, 10, 30)
+
+
+def packed(image, kind, **options):
+    image.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def dated_exif(orientation=1):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"{TAKEN:%Y:%m:%d %H:%M:%S}"
+    return exif.tobytes()
+
+
+def write_raw(path, preview=None, compression=None, monochrome=False, dng=True):
+    """As cameras lay it out: a 160 by 120 thumbnail first, then a 1500 by 1000 sensor and perhaps a JPEG preview."""
+    first = [(36867, "s", 0, f"{TAKEN:%Y:%m:%d %H:%M:%S}"), *([(50706, "B", 4, (1, 4, 0, 0))] if dng else [])]
+    mosaic = [] if monochrome else [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
+    sensor = np.full((1000, 1500), 500, np.uint16)
+    sensor[:, :750] = 3500
+    with tifffile.TiffWriter(path) as tiff:
+        tiff.write(np.zeros((120, 160, 3), np.uint8), subfiletype=1, subifds=1, extratags=first, metadata=None)
+        tiff.write(sensor, photometric="cfa", extratags=[*mosaic, (50717, "H", 1, 4095)], metadata=None)
+    with tifffile.TiffFile(path, mode="r+") as tiff:
+        tags = tiff.pages[0].pages[0].tags
+        tags["Compression"].overwrite(compression or 1)
+        tags["PhotometricInterpretation"].overwrite(34892 if monochrome else 32803)
+    if preview:
+        path.write_bytes(path.read_bytes() + packed(preview, "JPEG"))
+
+
+JPEG_XL_COMPRESSION = 52546
+
+
+@pytest.mark.parametrize("name", ["a.dng", "a.raw", "a.fff", "a.mos", "a.tif"])
+@pytest.mark.parametrize("monochrome", [False, True])
+def test_a_raw_file_is_never_read_from_its_thumbnail(tmp_path, name, monochrome):
+    write_raw(tmp_path / name, monochrome=monochrome)
+    photo = open_photo(tmp_path / name)
+    left, right = np.array_split(np.asarray(photo.image), 2, axis=1)
+    assert (photo.size, photo.taken) == ((1500, 1000), TAKEN)
+    assert left.mean() > right.mean() + 50
+
+
+@pytest.mark.parametrize("dng", [True, False], ids=["a known camera", "an unknown one"])
+def test_sensor_data_that_cannot_be_unpacked_gives_the_preview_or_a_reason(tmp_path, dng):
+    write_raw(tmp_path / "a.nef", picture(1500, 1000), JPEG_XL_COMPRESSION, dng=dng)
+    assert_shows(tmp_path / "a.nef", picture(1500, 1000))
+    assert open_photo(tmp_path / "a.nef").taken == TAKEN
+    write_raw(tmp_path / "b.nef", picture(160, 120), JPEG_XL_COMPRESSION, dng=dng)
+    with pytest.raises(UnreadablePhoto, match="no usable preview"):
+        open_photo(tmp_path / "b.nef")
+
+
+def with_preview(monkeypatch, extract):
+    """LibRaw finds previews only in real cameras' layouts, so this stands in for that one step."""
+
+    class Raw(rawpy.RawPy):
+        extract_thumb = extract
+
+    monkeypatch.setattr(rawpy, "RawPy", Raw)
+    monkeypatch.setattr(rawpy._rawpy, "RawPy", Raw)
+
+
+def test_a_cropped_preview_keeps_its_shape(tmp_path, monkeypatch):
+    write_raw(tmp_path / "a.dng")
+    with_preview(monkeypatch, lambda _: rawpy.Thumbnail(rawpy.ThumbFormat.JPEG, packed(picture(960, 540), "JPEG")))
+    assert open_photo(tmp_path / "a.dng").size == (1500, 844)
+
+
+def test_a_preview_in_h265_is_passed_over(tmp_path, monkeypatch):
+    def h265(_):
+        raise NotImplementedError("thumb type: 4")
+
+    write_raw(tmp_path / "a.cr3")
+    with_preview(monkeypatch, h265)
+    assert open_photo(tmp_path / "a.cr3").size == (1500, 1000)
+
+
+@pytest.mark.parametrize("size", [(64, 48), (40, 256), (333, 77), (640, 360), (9000, 3)])
+@pytest.mark.parametrize("container", [False, True])
+def test_jpeg_xl_sizes_are_read_without_decoding(size, container):
+    content = packed(Image.new("L", size), "JXL", use_container=container, effort=1)
+    assert jpeg_xl.stored_size(io.BytesIO(content)) == size
+
+
+def test_a_jpeg_repacked_as_jpeg_xl_is_upright_and_dated(tmp_path):
+    picture().transpose(STORED_AS[6]).save(tmp_path / "a.jpg", exif=dated_exif(6))
+    Image.open(tmp_path / "a.jpg").save(tmp_path / "a", "JXL", lossless_jpeg=True)
+    assert is_photo(tmp_path / "a")
+    assert_shows(tmp_path / "a", picture())
+    assert open_photo(tmp_path / "a").taken == TAKEN
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "HEIF", "AVIF", "JXL"])
+def test_no_damage_to_the_exif_block_hides_the_pixels(tmp_path, kind):
+    sound, chance = packed(picture(), kind, exif=dated_exif(), dpi=(72, 72)), random.Random(0)
+    for place in range(sound.index(b"MM\0*"), sound.index(b"10:30:00"), 2):
+        (tmp_path / "a").write_bytes(sound[:place] + chance.randbytes(2) + sound[place + 2 :])
+        assert_shows(tmp_path / "a", picture())
+
+
+def test_a_png_with_megabytes_of_xmp_keeps_its_date(tmp_path):
+    text = PngImagePlugin.PngInfo()
+    text.add_itxt("XML:com.adobe.xmp", "<rdf:li/>" * 300_000, zip=True)
+    picture().save(tmp_path / "a", "PNG", pnginfo=text, exif=dated_exif())
+    assert is_photo(tmp_path / "a")
+    assert_shows(tmp_path / "a", picture())
+    assert open_photo(tmp_path / "a").taken == TAKEN
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("bad", [b"\xff\xc0", b"\xff\xc4", b"\xff\xd8", b"\xff\xda", b"\xff\x12"], ids=bytes.hex)
+def test_two_bad_bytes_near_a_jpegs_end_leave_the_rest(tmp_path, progressive, bad):
+    sound = packed(Image.effect_noise((256, 256), 60), "JPEG", progressive=progressive)
+    place = len(sound) * 9 // 10
+    (tmp_path / "a.jpg").write_bytes(sound[:place] + bad + sound[place + 2 :])
+    top = np.asarray(open_photo(tmp_path / "a.jpg").image, float)[:200, :, 0]
+    assert np.abs(top - np.asarray(Image.open(io.BytesIO(sound)))[:200]).mean() < 10
+
+
+def test_a_heic_that_is_cut_short_is_never_green(tmp_path):
+    noise = Image.effect_noise((256, 256), 30).convert("RGB")
+    sound = packed(noise, "HEIF", tile_size=64)
+    (tmp_path / "most.heic").write_bytes(sound[: len(sound) * 9 // 10])
+    assert np.ptp(np.asarray(open_photo(tmp_path / "most.heic").image).mean((0, 1))) < 2
+    (tmp_path / "part.heic").write_bytes(sound[: len(sound) * 38 // 100])
+    with pytest.raises(UnreadablePhoto, match="more than half"):
+        open_photo(tmp_path / "part.heic")
+
+
+@pytest.mark.parametrize("kind", ["PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "HEIF", "JXL"])
+def test_a_reason_is_never_the_decoders_own_text(tmp_path, kind):
+    sound = packed(Image.effect_noise((128, 128), 60).convert("RGB"), kind)
+    (tmp_path / "a").write_bytes(sound[: len(sound) // 2])
+    with pytest.raises(UnreadablePhoto) as caught:
+        open_photo(tmp_path / "a")
+    assert caught.value.reason in ("damaged, or not in a photo format", "damaged: the end of the file is missing")
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "P", "1", "I;16"])
+def test_converting_in_bands_changes_no_pixel(tmp_path, monkeypatch, mode):
+    noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, (203, 151, 4), np.uint8))
+    (noise.convert("L") if mode == "I;16" else noise).convert(mode).save(tmp_path / "a.png")
+    whole = open_photo(tmp_path / "a.png", 3000)
+    monkeypatch.setattr(decoding, "BAND_PIXELS", 2000)
+    assert open_photo(tmp_path / "a.png", 3000).image.tobytes() == whole.image.tobytes()
+
+
 def test_a_colour_profile_is_applied(tmp_path):
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = profile.replace(b"rXYZ", b"____").replace(b"bXYZ", b"rXYZ").replace(b"____", b"bXYZ")
@@ -123,8 +280,7 @@ def test_capture_dates(tmp_path, written, expected):
 
 
 def noisy_jpeg():
-    Image.effect_noise((256, 256), 60).convert("RGB").save(packed := io.BytesIO(), "JPEG")
-    return packed.getvalue()
+    return packed(Image.effect_noise((256, 256), 60).convert("RGB"), "JPEG")
 
 
 def test_a_slightly_truncated_jpeg_is_read(tmp_path):
@@ -133,9 +289,9 @@ def test_a_slightly_truncated_jpeg_is_read(tmp_path):
 
 
 def png_claiming(width, height):
-    Image.new("L", (1, 1)).save(packed := io.BytesIO(), "PNG")
-    header = b"IHDR" + struct.pack(">II", width, height) + packed.getvalue()[24:29]
-    return packed.getvalue()[:12] + header + struct.pack(">I", zlib.crc32(header)) + packed.getvalue()[33:]
+    dot = packed(Image.new("L", (1, 1)), "PNG")
+    header = b"IHDR" + struct.pack(">II", width, height) + dot[24:29]
+    return dot[:12] + header + struct.pack(">I", zlib.crc32(header)) + dot[33:]
 
 
 @pytest.mark.parametrize(
@@ -155,14 +311,27 @@ def test_unreadable_files_give_their_reason(tmp_path, content, reason):
         open_photo(tmp_path / "a.jpg")
 
 
-@pytest.mark.skipif(not os.path.exists("/proc/self/status"), reason="reads Linux's peak memory figure")
+def peak_megabytes(path, threads):
+    """The most memory that a new process holds while each of its threads decodes the file."""
+    script = """import pathlib, sys
+from concurrent.futures import ThreadPoolExecutor
+from nscl_nl.media.photo import open_photo
+threads = int(sys.argv[2])
+list(ThreadPoolExecutor(threads).map(open_photo, [pathlib.Path(sys.argv[1])] * threads))
+print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"""
+    return int(subprocess.check_output([sys.executable, "-c", script, path, str(threads)])) / 1000
+
+
+reads_peak_memory = pytest.mark.skipif(not os.path.exists("/proc/self/status"), reason="reads Linux's own figure")
+
+
+@reads_peak_memory
 def test_200_megapixels_decode_in_little_memory(tmp_path):
     Image.new("L", (16320, 12240), 90).save(tmp_path / "a.jpg")
-    script = (
-        "import sys, pathlib; from nscl_nl.media.photo import open_photo;"
-        "print(open_photo(pathlib.Path(sys.argv[1])).size[0],"
-        " open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-    )
-    width, kilobytes = map(int, subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.jpg"]).split())
-    assert width == 16320
-    assert kilobytes < 180_000  # the full image alone would be 200 MB
+    assert peak_megabytes(tmp_path / "a.jpg", 1) < 180  # the full image alone would be 200 MB
+
+
+@reads_peak_memory
+def test_three_huge_pngs_take_the_memory_of_one(tmp_path):
+    Image.new("RGBA", (8000, 8000), (9, 9, 9, 200)).save(tmp_path / "a.png", compress_level=1)
+    assert peak_megabytes(tmp_path / "a.png", 3) < 500  # one copy of the full image is 256 MB
