@@ -1,10 +1,12 @@
 """Models on this machine: downloaded once, converted once, then opened with no network."""
 
+import glob
+import json
 import logging
 import os
 import shutil
-import subprocess
-import sys
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +15,22 @@ from platformdirs import user_cache_path
 
 from nscl_nl.atomic import write_whole
 from nscl_nl.errors import UserError
+from nscl_nl.runtime import hub
+from nscl_nl.runtime.child import run_module
 
 log = logging.getLogger(__name__)
 
 # Idle torch threads would spin for 200 ms, on the cores that ONNX Runtime needs next. It is read when torch loads.
 os.environ.setdefault("KMP_BLOCKTIME", "1")
 
-MODEL_FILES = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]
-CONVERSION_VERSION = 1  # raise when `conversion` writes different files
+CONVERTER = "nscl_nl.perception.conversion"
+CONVERSION_VERSION = 1  # raise when the converter writes different files, or a model's pinned revision changes
+FILES_OF_PART = {
+    "detr": ("detr.onnx", "labels.json"),
+    "vision": ("patches.onnx", "head.onnx"),
+    "text": ("text.onnx", "tokens.npy", "tokenizer.model"),
+    "reader": ("reader.onnx",),
+}
 
 
 def cache_folder() -> Path:
@@ -37,62 +47,93 @@ def downloaded(model: str) -> Path:
     if Path(model).is_dir():
         return Path(model)
     note = _entry(model, "downloaded")
-    if note.exists() and Path(note.read_text()).is_dir():
-        return Path(note.read_text())
-    from huggingface_hub import constants, snapshot_download
-
-    # The hub reads the variable once, on an import that may be long past. Its Xet downloader reads it later.
-    os.environ["HF_HUB_DISABLE_TELEMETRY"], constants.HF_HUB_DISABLE_TELEMETRY = "1", True
-    log.info("Downloading %s (first use only)", model)
-    try:
-        folder = Path(snapshot_download(model, allow_patterns=MODEL_FILES))
-        if not any(folder.glob("*.safetensors")):
-            snapshot_download(model, allow_patterns="pytorch_model.bin")
-    except Exception as error:  # the hub's client raises many kinds, and its HTTP library others
-        cause = " ".join(str(error).split()[:30])
-        raise UserError(f"Cannot download the model {model}; check its name and your connection ({cause})") from error
-    if any(folder.glob("*.safetensors")) or any(folder.glob("*.bin")):  # offline, the hub returns what it has
-        write_whole(note, os.fsencode(folder))
+    with suppress(FileNotFoundError, ValueError):
+        if hub.is_usable(model, folder := Path(os.fsdecode(note.read_bytes()))):
+            return folder
+    folder = hub.fetch(model)
+    write_whole(note, os.fsencode(folder))
     return folder
 
 
 def pretrained(loader: Any, model: str, **options: Any) -> Any:
-    """`loader.from_pretrained`, quietly."""
+    """`loader.from_pretrained`, quietly. Damaged weights from the hub are downloaded again."""
     folder = downloaded(model)
     import transformers
+    from safetensors import SafetensorError
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        return loader.from_pretrained(folder, **options)
-    except (OSError, ValueError) as error:
+        try:
+            return loader.from_pretrained(folder, **options)
+        except SafetensorError:
+            if Path(model).is_dir():
+                raise
+            return loader.from_pretrained(hub.fetch(model, afresh=True), **options)
+    except (OSError, ValueError, SafetensorError) as error:
         _entry(model, "downloaded").unlink(missing_ok=True)  # so that the next run fetches what is missing
         raise UserError(f"Cannot load the model {model}: {str(error).strip().splitlines()[0]}") from error
 
 
 def converted(part: str, model: str) -> Path:
-    """The folder holding `part` of a hub model in its int8 form, built on first use.
-
-    The conversion runs in a process of its own, which returns its gigabytes when it ends, and in a scratch folder that
-    is renamed only when whole, so an interrupted one starts again by itself.
-    """
+    """The folder holding `part` of a hub model in its int8 form, built on first use and whenever a file is damaged."""
     folder = _entry(model, f"{part}.v{CONVERSION_VERSION}")
-    if folder.exists():
-        return folder
-    with FileLock(f"{folder}.lock"):
-        if not folder.exists():
-            downloaded(model)
-            log.info("Preparing %s (%s) for this machine; first use only, under a minute", model, part)
-            scratch = Path(f"{folder}.partial")
-            shutil.rmtree(scratch, ignore_errors=True)
-            scratch.mkdir()
-            command = [sys.executable, "-P", "-m", "nscl_nl.perception.conversion", part, model, str(scratch)]
-            done = subprocess.run(command, capture_output=True, text=True, check=False)
-            if done.returncode:
-                cause = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
-                raise UserError(f"Cannot prepare {model}: {cause[-1]}")
-            scratch.rename(folder)
+    if not _is_whole(part, folder):
+        with FileLock(f"{folder}.lock"):
+            if not _is_whole(part, folder):  # another process may have built it meanwhile
+                _convert(part, model, folder)
     return folder
+
+
+def _is_whole(part: str, folder: Path) -> bool:
+    """Whether each of a part's files is there and loads. They are loaded again only when a size or a time changes."""
+    files, note = [folder / name for name in FILES_OF_PART[part]], Path(f"{folder}.checked")
+    if not all(file.is_file() for file in files):
+        return False
+    stamps = json.dumps([(file.stat().st_size, file.stat().st_mtime_ns) for file in files]).encode()
+    if note.exists() and note.read_bytes() == stamps:
+        return True
+    if not all(map(_loads, files)):
+        return False
+    with suppress(OSError):  # a read-only cache still works, but is checked each time
+        write_whole(note, stamps)
+    return True
+
+
+def _loads(file: Path) -> bool:
+    import numpy as np
+    from sentencepiece import SentencePieceProcessor
+
+    loaders = {
+        ".onnx": lambda: session(file, threads=1),
+        ".npy": lambda: np.load(file, mmap_mode="r"),
+        ".json": lambda: json.loads(file.read_bytes()),
+        ".model": lambda: SentencePieceProcessor(model_proto=file.read_bytes()).encode("a photo"),
+    }
+    try:
+        loaders[file.suffix]()
+    except Exception:  # each loader has its own kinds of error
+        return False
+    return True
+
+
+def _convert(part: str, model: str, folder: Path) -> None:
+    """The converter has a process of its own, which returns its gigabytes when it ends, and a new scratch folder."""
+    downloaded(model)
+    why = "its files were damaged" if folder.exists() else "first use only"
+    log.info("Preparing %s (%s) for this machine; %s, under a minute", model, part, why)
+    for abandoned in folder.parent.glob(f"{glob.escape(folder.name)}.*partial"):
+        shutil.rmtree(abandoned, ignore_errors=True)
+    with tempfile.TemporaryDirectory(".partial", f"{folder.name}.", folder.parent) as scratch:
+        done = run_module(CONVERTER, part, model, scratch, temporary_folder=Path(scratch))
+        if done.returncode < 0:
+            raise UserError(f"Cannot prepare {model}: the conversion was killed; close programs to free memory")
+        if done.returncode:
+            cause = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
+            raise UserError(f"Cannot prepare {model}: {cause[-1]}")
+        folder.mkdir(exist_ok=True)
+        for name in FILES_OF_PART[part]:
+            Path(scratch, name).replace(folder / name)
 
 
 def onnx_runtime() -> Any:
