@@ -20,7 +20,6 @@ import random
 import tempfile
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
@@ -35,6 +34,7 @@ from nscl_nl.learning.glove import starting_vectors
 from nscl_nl.learning.lessons import lesson_of
 from nscl_nl.learning.training import Plan, train_concepts
 from nscl_nl.perception.scene_cache import SceneCache
+from nscl_nl.recipes import Stage
 from nscl_nl.vqa_files import Question
 
 SMALL, LARGE = range(2, 6), range(6, 9)
@@ -42,20 +42,20 @@ SMALL, LARGE = range(2, 6), range(6, 9)
 
 def accuracy(concepts: ConceptFile, cache: SceneCache, questions: Sequence[Question]) -> float:
     cache.fill({question.photo for question in questions})
-    lessons = list(map(lesson_of, questions))
+    lessons = [lesson_of(question, concepts.model.parser) for question in questions]
     # A question with no program counts as wrong.
     return curriculum.programs_accuracy(concepts.model, cache, lessons) * mean(bool(one.readings) for one in lessons)
 
 
 def learn(concepts: ConceptFile, cache: SceneCache, questions: Sequence[Question], part: str, epochs: int) -> None:
     cache.fill({question.photo for question in questions})
-    lessons, stage = list(map(lesson_of, questions)), replace(curriculum.STAGES[-1], trains=(part,))
+    lessons = [lesson_of(question, concepts.model.parser) for question in questions]
     for _ in range(epochs):
-        curriculum.train_epoch(concepts.model, cache, lessons, stage, part)
+        curriculum.train_epoch(concepts.model, cache, lessons, Stage(part, (part,)), part)
 
 
 def unseen_pairs(concepts: ConceptFile, cache: SceneCache, work: Path, glove: str | None) -> float:
-    vocabulary = concepts.model.paper.vocabulary
+    vocabulary = concepts.model.answering.operators.vocabulary
     starts = starting_vectors(list(vocabulary.numbers), glove)
     for word in (*shapes.COLOURS, *shapes.SHAPES):
         vocabulary.vectors[vocabulary.numbers[word]] = starts[vocabulary.numbers[word] - 1]
@@ -95,7 +95,7 @@ def run(work: Path, glove: str | None) -> dict[str, float]:
     started, detector, file = time.monotonic(), train_detector(work / "detector"), work / "concepts.safetensors"
     _, training = shapes.make_split(work / "train", 600, SMALL, shapes.PAIRS, [0, 0, 1], 9)
     train_concepts(training, Plan("glove", detector, glove, epochs=3), ConceptFile(), file)
-    cache = SceneCache(ConceptFile(file).perception(None))
+    cache = SceneCache(ConceptFile(file).perception(detector))
     scenes, questions = shapes.make_split(work / "test", 200, SMALL, shapes.PAIRS, [0, 1], 4)
     larger = shapes.make_split(work / "larger", 100, LARGE, shapes.PAIRS, [0, 1, 2], 6)[1]
     scores = {
@@ -103,7 +103,7 @@ def run(work: Path, glove: str | None) -> dict[str, float]:
         "larger": accuracy(ConceptFile(file), cache, larger),
         "unseen_pairs": unseen_pairs(ConceptFile(file), cache, work, glove),
         "new_colour": new_colour(ConceptFile(file), cache, work),
-        "retrieval": retrieval(Library(work / "library", concepts=file), scenes),
+        "retrieval": retrieval(Library(work / "library", detector=detector, concepts=file), scenes),
     }
     return {name: round(score, 1) for name, score in (scores | {"minutes": (time.monotonic() - started) / 60}).items()}
 

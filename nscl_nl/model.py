@@ -1,38 +1,35 @@
-"""Everything that a concept file holds, as each recipe puts it together."""
+"""A parser and the concepts that its programs run on, put together from the two halves of a concept file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
-from torch import nn
+import torch
 
-from nscl_nl.answering.answerer import Answerer, asks_existence, checks_a_look
-from nscl_nl.answering.baseline import TripleMlp
+from nscl_nl.answering.answers import Answer, conclude
+from nscl_nl.answering.attempt import Attempt
+from nscl_nl.answering.candidates import check_choices
+from nscl_nl.answering.kinds import asks_existence, checks_place_or_colour
+from nscl_nl.answering.weights import AnsweringWeights
+from nscl_nl.batch import Batch
 from nscl_nl.concepts.blended import Blended
 from nscl_nl.concepts.grounded import Grounded
-from nscl_nl.concepts.header import Header
-from nscl_nl.concepts.paper import Paper
 from nscl_nl.concepts.searchable import SearchConcepts
 from nscl_nl.concepts.space import Space
+from nscl_nl.concepts.taught import Taught
 from nscl_nl.executor import Concepts
-from nscl_nl.parsers.english.parser import EnglishParser
-from nscl_nl.parsers.parser import Parser, Reading
+from nscl_nl.parsers.parser import Additions, Parser, Reading
 
 
-class Model(nn.Module, ABC):
-    """A parser, and the concepts that its programs run on."""
+class Model(ABC):
+    """Each recipe says which concepts serve a search, and which a question."""
 
-    def __init__(self, header: Header, parser: Parser, reads_embeddings: bool) -> None:
-        super().__init__()
-        self.parser = parser
-        self.grounded = Grounded(header.verbs)
-        space = self.space if reads_embeddings else None
-        self.paper = Paper(header.concept_words, space, header.own_features)
-        self.blended = Blended(self.grounded, self.paper)
-        self.answerer = Answerer(header.words, header.answers, header.parse_features, space)
-        self.baseline = TripleMlp()
+    def __init__(self, parser: Parser, grounded: Grounded, answering: AnsweringWeights) -> None:
+        self.parser, self.grounded, self.answering = parser, grounded, answering
 
     @property
     def space(self) -> Space:
+        """Under any recipe, `teach`, `--like` and the index's vectors use the search half's statistics."""
         return self.grounded.space
 
     @property
@@ -40,32 +37,66 @@ class Model(nn.Module, ABC):
     def for_search(self) -> SearchConcepts: ...
 
     @abstractmethod
-    def for_question(self, readings: Sequence[Reading]) -> Concepts: ...
+    def for_question(self, readings: Sequence[Reading]) -> Concepts:
+        """`readings` come ranked."""
 
+    def read_question(self, text: str, additions: Additions | None = None) -> list[Reading]:
+        """The readings, best first. There are none for a question outside the language."""
+        return self.answering.ranker.ranked(self.parser.read_question(text, additions or Additions()))
 
-class DefaultModel(Model):
-    def __init__(self, header: Header) -> None:
-        super().__init__(header, EnglishParser(), reads_embeddings=True)
+    def attempt(
+        self,
+        question: str,
+        readings: Sequence[Reading],
+        batch: Batch,
+        choices: Sequence[str] = (),
+        taught: Mapping[str, bytes] | None = None,
+    ) -> Attempt:
+        """Put a question to a batch of one scene. The readings may come in any order, as training keeps them."""
+        ranked = self.answering.ranker.ranked(readings)
+        concepts = Taught(self.for_question(ranked), taught or {})
+        return Attempt(self.answering, concepts, batch, question, ranked, choices)
+
+    @torch.no_grad()
+    def ask(
+        self,
+        question: str,
+        readings: Sequence[Reading],
+        batch: Batch,
+        choices: Sequence[str] = (),
+        taught: Mapping[str, bytes] | None = None,
+        photo: Path | None = None,
+    ) -> Answer:
+        """The answer with its trace. The vision-language model is consulted only if `photo` is given."""
+        check_choices(choices)
+        return conclude(self.attempt(question, readings, batch, choices, taught), photo)
 
     @property
-    def for_search(self) -> Grounded:
+    def answerer(self):  # type: ignore[no-untyped-def]
+        """Until `Library` calls `read_question` and `ask`."""
+        self.answering.ranker.__dict__["answering"] = self.answering
+        return self.answering.ranker
+
+
+class GroundedModel(Model):
+    """The search half serves search. Questions use it too, with the corrections that answers taught."""
+
+    @property
+    def for_search(self) -> SearchConcepts:
         return self.grounded
 
     def for_question(self, readings: Sequence[Reading]) -> Concepts:
-        is_search = any(asks_existence(best.program) or checks_a_look(best.program) for best in readings[:1])
-        return self.grounded if is_search else self.blended
+        if readings and (asks_existence(readings[0].program) or checks_place_or_colour(readings[0].program)):
+            return self.grounded
+        return Blended(self.grounded, self.answering.operators, self.answering.corrections, self.answering.whitening)
 
 
-class GloveModel(Model):
-    def __init__(self, header: Header) -> None:
-        super().__init__(header, EnglishParser(), reads_embeddings=False)
+class OperatorModel(Model):
+    """The operators and concept vectors that answers taught serve searches and questions alike."""
 
     @property
-    def for_search(self) -> Paper:
-        return self.paper
+    def for_search(self) -> SearchConcepts:
+        return self.answering.operators
 
     def for_question(self, readings: Sequence[Reading]) -> Concepts:
-        return self.paper
-
-
-MODELS = {"default": DefaultModel, "glove": GloveModel}
+        return self.answering.operators

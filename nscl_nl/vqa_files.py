@@ -111,7 +111,8 @@ def read_vqa(questions: Path, annotations: Path | None, images: Path, subset: Su
     asked = _read(questions, _Questions).questions
     asked = [q for q in asked if subset is None or (q.image_id, _wording(q.question)) in subset]
     if not asked:
-        raise UserError(f"{questions} holds no questions" + " that are in the VQS lists" * (subset is not None))
+        which = "questions" if subset is None else "questions that are in the VQS lists"
+        raise UserError(f"{questions} holds no {which}")
     notes = {note.question_id: note for note in _read(annotations, _Annotations).annotations} if annotations else None
     photos, found, shared = _photos(images), dict[int, Question](), dict[str, str]()
     if missing := sorted({q.image_id for q in asked} - photos.keys()):

@@ -1,1 +1,1 @@
-"""From a question's programs to an answer, with the prior and the reader."""
+"""From a question's programs to an answer, with the prior and the vision-language model."""

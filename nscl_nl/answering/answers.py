@@ -1,4 +1,4 @@
-"""One question about one photo, answered with a trace."""
+"""From an attempt at a question to the answer that is given, with its trace."""
 
 import math
 from collections.abc import Sequence
@@ -9,36 +9,24 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nscl_nl.answering.answerer import (
-    Answerer,
-    as_typed,
-    asks_existence,
-    checks_a_look,
-    executions,
-    kind_of,
-    normalised,
-    through,
-)
-from nscl_nl.answering.reader import reader
-from nscl_nl.batch import Batch
-from nscl_nl.concepts.cues import BASIC_COLOURS
+from nscl_nl.answering.attempt import Attempt
+from nscl_nl.answering.candidates import normalised
+from nscl_nl.answering.kinds import asks_existence, checks_place_or_colour
+from nscl_nl.answering.mixer import VOTES
+from nscl_nl.answering.results import candidate_scores
+from nscl_nl.answering.vlm import vision_language_model
 from nscl_nl.concepts.terms import is_plain
-from nscl_nl.errors import UserError
-from nscl_nl.executor import Concepts, Execution
 from nscl_nl.explanation import Explanation, Step
-from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.cleaning import MAX_CHARACTERS
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.program_text import looks_like_program
 from nscl_nl.parsers.language.wording import plural, things, unused_note
 from nscl_nl.parsers.parser import Reading
 
-MAX_CHOICES = 100
-SHOWN = 5  # answers whose scores are returned, when there are no choices
-FROM_PRIOR = 40  # with no choices, the words that are tried
-SURE_OF_BOXES, SURE = 0.75, 0.99  # for programs on the detector's classes, and for others that ask what is there
-UNSURE = 0.9  # below this the reader is asked too
-READER_CHOICES = 6  # it is given only the likeliest, since each costs time
+SHOWN_ANSWERS = 5  # When there are no choices, the scores of this many answers are returned.
+# From these probabilities a program's result stands without the prior. The detector's boxes are the more reliable.
+TRUST_BOXES_FROM, TRUST_EXISTENCE_FROM = 0.75, 0.99
+CONSULT_VLM_BELOW = 0.9  # A surer answer is seldom changed by the vision-language model, which is slow.
+VLM_CANDIDATES = 6  # It scores only the likeliest candidates, since each costs time.
 
 
 @dataclass(frozen=True)
@@ -55,29 +43,6 @@ class Answer:
 
     def as_json(self) -> dict[str, Any]:
         return asdict(replace(self, program=None)) | {"program": str(self.program or "")}
-
-
-def _own_candidates(answerer: Answerer, batch: Batch, question: str, program: p.Program | None) -> list[str]:
-    if isinstance(program, p.Truth):
-        return ["no", "yes"]
-    if isinstance(program, p.Count):
-        return [str(number) for number in range(max(batch.scenes[0].detections, 10) + 1)]
-    if isinstance(program, p.Choose):
-        return sorted({program.first, program.second})
-    known = answerer.prior.answers
-    wording = (
-        f"what {program.attribute} is it"
-        if isinstance(program, p.Query | p.QueryPhoto) and looks_like_program(question)
-        else question
-    )
-    likely = [known[k] for k in answerer.prior(wording, known).argsort(descending=True)]
-    if program is None:
-        return likely[:FROM_PRIOR]
-    if getattr(program, "attribute", "") == "colour":
-        return sorted({*BASIC_COLOURS, *(a for a in likely[:FROM_PRIOR] if lexicon.is_colour(a.split()[-1]))})
-    detected = [batch.labels[k] for k in batch.class_ids[batch.class_scores[:, 0] > 0.7, 0].tolist()]
-    named = detected if getattr(program, "attribute", "") == "name" else []
-    return sorted({*[a for a in likely if a not in ("yes", "no") and not a.isdecimal()][:FROM_PRIOR], *named})
 
 
 def _missing(explanation: Explanation, program: p.Program) -> p.Filter | None:
@@ -102,90 +67,87 @@ def _caveats(explanation: Explanation, reading: Reading) -> tuple[str, list[str]
     return referent, notes
 
 
-def _sure_enough(run: Execution, question: str, reading: Reading) -> float:
-    """From how sure a program's own result stands, whatever people usually answer."""
-    if looks_like_program(question):
+def _trusted_from(attempt: Attempt) -> float:
+    """The probability from which the program's own result stands, whatever people usually answer."""
+    if looks_like_program(attempt.question):
         return 0
-    by_boxes = isinstance(reading.program, p.Truth | p.Count) and is_plain(reading.program, run.batch.labels)
-    if by_boxes or checks_a_look(reading.program):
-        return math.inf if reading.unused else SURE_OF_BOXES
-    return SURE if asks_existence(reading.program) else math.inf
+    best = attempt.readings[0]
+    by_boxes = isinstance(best.program, p.Truth | p.Count) and is_plain(best.program, attempt.run.batch.labels)
+    if by_boxes or checks_place_or_colour(best.program):
+        return math.inf if best.unused else TRUST_BOXES_FROM
+    return TRUST_EXISTENCE_FROM if asks_existence(best.program) else math.inf
 
 
-def _symbolic(
-    answerer: Answerer, run: Execution, question: str, readings: Sequence[Reading], candidates: list[str]
-) -> tuple[Tensor, str]:
+def _symbolic_scores(attempt: Attempt) -> tuple[Tensor, str]:
     """Log-probabilities of the candidates, and how they came about."""
-    how = "no program fits, so the usual answers and the look of the photo"
-    if readings:
-        own, how = answerer.by_programs(run, readings, candidates), "the program's result with the usual answers"
-        if own.max().exp() >= _sure_enough(run, question, readings[0]):
-            return own.log_softmax(0), "the program's result"
-    kind = kind_of(readings[0].program if readings else None)
-    return answerer.mixed(answerer.cues(run, question, readings, candidates), kind).log_softmax(0), how
+    if not attempt.readings:
+        return attempt.mixed_scores(), "no program fits, so the usual answers and the look of the photo"
+    if attempt.program_scores.max().exp() >= _trusted_from(attempt):
+        return attempt.program_scores.log_softmax(0), "the program's result"
+    return attempt.mixed_scores(), "the program's result with the usual answers"
 
 
-def _is_doubtful(run: Execution, program: p.Program | None, scores: Tensor, candidates: Sequence[str]) -> bool:
+def _is_doubtful(attempt: Attempt, scores: Tensor) -> bool:
     """However sure the usual answer is, it does not overrule a program's yes or no unchecked."""
-    if program is None or scores.max().exp() < UNSURE:
+    if attempt.program is None or scores.max().exp() < CONSULT_VLM_BELOW:
         return True
-    return isinstance(program, p.Truth) and bool(through(run, program, candidates).argmax() != scores.argmax())
+    if not isinstance(attempt.program, p.Truth):
+        return False
+    return bool(candidate_scores(attempt.run, attempt.program, attempt.candidates).argmax() != scores.argmax())
 
 
-def reader_cues(scores: Tensor, photo: Path, question: str, candidates: Sequence[str]) -> tuple[Tensor, Tensor]:
-    """Our likeliest candidates, and for each [our log-probability, the reader's]."""
-    best = scores.argsort(descending=True, stable=True)[:READER_CHOICES]
-    return best, torch.stack([scores[best], reader().score(photo, question, [candidates[k] for k in best])], 1)
+def vlm_votes(scores: Tensor, photo: Path, question: str, candidates: Sequence[str]) -> tuple[Tensor, Tensor]:
+    """The numbers of our likeliest candidates, and [those candidates, VOTES]."""
+    best = scores.argsort(descending=True, stable=True)[:VLM_CANDIDATES]
+    theirs = vision_language_model().score(photo, question, [candidates[k] for k in best])
+    return best, VOTES.stack(ours=scores[best], vlm=theirs)
 
 
-def _with_reader(
-    answerer: Answerer, scores: Tensor, photo: Path, question: str, candidates: Sequence[str]
-) -> tuple[Tensor, Step]:
-    best, both = reader_cues(scores, photo, question, candidates)
-    chance, chosen = both[:, 1].max(0)
-    joint = (both @ answerer.with_reader).log_softmax(0) + scores[best].logsumexp(0)
-    step = Step("Reader", "the reader model's choice", float(chance.exp()), candidates[int(best[chosen])])
+def _with_vlm(attempt: Attempt, scores: Tensor, photo: Path, candidates: Sequence[str]) -> tuple[Tensor, Step]:
+    """The vote shares out again the probability that our likeliest candidates had between them."""
+    best, votes = vlm_votes(scores, photo, attempt.question, candidates)
+    log_p, chosen = VOTES.column(votes, "vlm").max(0)
+    joint = attempt.weights.mixer.voted(votes).log_softmax(0) + scores[best].logsumexp(0)
+    step = Step("Reader", "the reader model's choice", float(log_p.exp()), candidates[int(best[chosen])])
     return scores.index_put((best,), joint), step
 
 
-@torch.no_grad()
-def answer(
-    answerer: Answerer,
-    concepts: Concepts,
-    batch: Batch,
-    question: str,
-    readings: Sequence[Reading],
-    choices: Sequence[str],
-    photo: Path | None,
-) -> Answer:
-    """`readings` come ranked. The reader is used only if `photo` is given."""
-    if len(choices) > MAX_CHOICES or not all(choice.strip() and len(choice) <= MAX_CHARACTERS for choice in choices):
-        raise UserError(f"Give at most {MAX_CHOICES} choices, each of 1 to {MAX_CHARACTERS} characters")
-    program = readings[0].program if readings else None
-    typed = as_typed(choices)
-    candidates = sorted(typed) or _own_candidates(answerer, batch, question, program)
-    run = executions(concepts, batch, candidates)
-    explanation, (scores, how) = Explanation(run), _symbolic(answerer, run, question, readings, candidates)
+def conclude(attempt: Attempt, photo: Path | None) -> Answer:
+    """The vision-language model is consulted only if `photo` is given."""
+    question, program, choices = attempt.question, attempt.program, attempt.choices
+    candidates, explanation = list(attempt.candidates), Explanation(attempt.run)
+    scores, how = _symbolic_scores(attempt)
     trace, by = (list(explanation.steps(program)), "program") if program else ([], "prior")
-    referent, notes = _caveats(explanation, readings[0]) if readings else ("", [])
+    referent, notes = _caveats(explanation, attempt.readings[0]) if program else ("", [])
     if program and not choices and (absent := _missing(explanation, program)):
-        sure, looked = 1 - float(run(absent).max().exp()), trace[:-1]  # the last step's result is about nothing
-        return Answer(question, program, f"no {things(absent)} found", sure, by, tuple(looked), {}, referent)
+        confidence = 1 - float(attempt.run(absent).max().exp())
+        steps = tuple(trace[:-1])  # The last step's result is about nothing.
+        return Answer(question, program, f"no {things(absent)} found", confidence, by, steps, {}, referent)
     trace.append(Step("Answer", how, float(scores.max().exp()), candidates[int(scores.argmax())]))
 
-    if photo and not looks_like_program(question) and _is_doubtful(run, program, scores, candidates):
+    if photo and not looks_like_program(question) and _is_doubtful(attempt, scores):
         is_open = not choices and not isinstance(program, p.Truth | p.Count | p.Choose)
-        written, chance = reader().write(photo, question) if is_open else ("", 0.0)
+        written, chance = vision_language_model().write(photo, question) if is_open else ("", 0.0)
         if written and program is None:
             step = Step("Reader", "the reader model's own answer", chance, written)
             return Answer(question, None, written, chance, "reader", (step,), {written: chance})
-        if written and normalised(written) not in candidates:  # it joins as level with our best
+        if written and normalised(written) not in candidates:  # It joins them, level with our best.
             candidates.append(normalised(written))
             scores = torch.cat([scores, scores.max()[None]]).log_softmax(0)
-        (scores, step), by = _with_reader(answerer, scores, photo, question, candidates), "reader"
+        scores, step = _with_vlm(attempt, scores, photo, candidates)
         trace.append(step)
+        by = "reader"
 
-    order = scores.argsort(descending=True, stable=True)[: len(choices) or SHOWN].tolist()
-    chances = {typed.get(candidates[k], candidates[k]): float(scores[k].exp()) for k in order}
+    order = scores.argsort(descending=True, stable=True)[: len(choices) or SHOWN_ANSWERS].tolist()
+    chances = {choices.get(candidates[k], candidates[k]): float(scores[k].exp()) for k in order}
     chosen, confidence = next(iter(chances.items()))
     return Answer(question, program, chosen, confidence, by, tuple(trace), chances, referent, tuple(notes))
+
+
+@torch.no_grad()
+def answer(ranker, concepts, batch, question, readings, choices, photo) -> Answer:  # type: ignore[no-untyped-def]
+    """Until `Library` calls `Model.ask`."""
+    from nscl_nl.answering.candidates import check_choices
+
+    check_choices(choices)
+    return conclude(Attempt(ranker.answering, concepts, batch, question, readings, choices), photo)

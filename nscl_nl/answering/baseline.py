@@ -6,17 +6,18 @@ from torch import Tensor, nn
 from nscl_nl.concepts.vocabulary import WIDTH
 from nscl_nl.scene import DIMENSIONS
 
-HIDDEN = 256
+HIDDEN, DROPOUT = 256, 0.3
+PHOTO_GAIN = 10.0  # A centred embedding's numbers are much smaller than a word vector's.
 
 
 class TripleMlp(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.photo = nn.Sequential(nn.Dropout(0.3), nn.Linear(DIMENSIONS, WIDTH))
-        self.layers = nn.Sequential(nn.Linear(5 * WIDTH, HIDDEN), nn.ReLU(), nn.Dropout(0.3), nn.Linear(HIDDEN, 1))
+        self.photo = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(DIMENSIONS, WIDTH))
+        self.layers = nn.Sequential(nn.Linear(5 * WIDTH, HIDDEN), nn.ReLU(), nn.Dropout(DROPOUT), nn.Linear(HIDDEN, 1))
 
     def forward(self, photos: Tensor, questions: Tensor, candidates: Tensor) -> Tensor:
-        """Centred photo vectors [B, D] and mean word vectors [B, WIDTH] and [B, C, WIDTH], to logits [B, C]."""
-        photo, question = (part[:, None].expand_as(candidates) for part in (self.photo(10 * photos), questions))
+        """Centred photo embeddings [B, D] and mean word vectors [B, WIDTH] and [B, C, WIDTH], to logits [B, C]."""
+        photo, question = (part[:, None].expand_as(candidates) for part in (self.photo(PHOTO_GAIN * photos), questions))
         joined = torch.cat([photo, question, candidates, photo * candidates, question * candidates], -1)
         return self.layers(joined)[..., 0]

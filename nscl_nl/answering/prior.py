@@ -7,8 +7,11 @@ from torch import Tensor, nn
 
 from nscl_nl.concepts.vocabulary import WIDTH, Vocabulary
 
-QUESTION_WORDS, ANSWER_WORDS, OPENING = 16, 3, 4
-HIDDEN = 256
+QUESTION_WORDS, ANSWER_WORDS = 16, 3  # Few questions or answers are longer, and those are cut.
+OPENING = 4  # The first words, which say what kind of question it is, are read in their order.
+HIDDEN, DROPOUT = 256, 0.15
+MEAN_GAIN = 3.0  # The mean of a question's word vectors is about a third as long as one of them.
+ECHO_GAIN = 3.0  # Lets one output of the encoder compete with a dot product of many.
 
 
 class Prior(nn.Module):
@@ -16,11 +19,11 @@ class Prior(nn.Module):
         super().__init__()
         self.answers, self.numbers = list(answers), {answer: k for k, answer in enumerate(answers, 1)}
         self.vocabulary = Vocabulary(words)
-        self.reader = nn.Sequential(
-            nn.Dropout(0.15), nn.Linear((OPENING + 2) * WIDTH, HIDDEN), nn.GELU(), nn.Linear(HIDDEN, WIDTH + 1)
+        self.encoder = nn.Sequential(
+            nn.Dropout(DROPOUT), nn.Linear((OPENING + 2) * WIDTH, HIDDEN), nn.GELU(), nn.Linear(HIDDEN, WIDTH + 1)
         )
-        self.shift = nn.Linear(WIDTH, WIDTH)
-        self.bias = nn.Parameter(torch.zeros(len(answers) + 1))  # 0 is any other answer
+        self.answer_projection = nn.Linear(WIDTH, WIDTH)
+        self.bias = nn.Parameter(torch.zeros(len(answers) + 1))  # Number 0 is any other answer.
 
     def encode_answers(self, answers: Sequence[str]) -> Tensor:
         """[answers, 1 + ANSWER_WORDS]: each answer's own number, then its words'."""
@@ -30,19 +33,16 @@ class Prior(nn.Module):
     def logits(self, questions: Tensor, answers: Tensor) -> Tensor:
         """[B, QUESTION_WORDS] and [C, 1 + ANSWER_WORDS] to [B, C]."""
         words, last = self.vocabulary.each(questions), (questions >= 0).sum(1) - 1
-        parts = [
-            words[:, :OPENING].flatten(1),
-            3 * self.vocabulary.mean(questions),
-            words[torch.arange(len(last)), last],
-        ]
-        wanted = self.reader(torch.cat(parts, 1))
-        repeats = torch.zeros(len(questions), len(self.vocabulary.vectors)).scatter(1, questions.clamp(min=0), 1)
-        echoed = repeats[:, answers[:, 1]] * (answers[:, 1] > 0)  # "red or blue?" is answered with its own words
-        return (
-            wanted[:, 1:] @ self.shift(self.vocabulary.mean(answers[:, 1:])).T
-            + self.bias[answers[:, 0]]
-            + 3 * wanted[:, :1] * echoed
-        )
+        opening, last_word = words[:, :OPENING].flatten(1), words[torch.arange(len(last)), last]
+        encoded = self.encoder(torch.cat([opening, MEAN_GAIN * self.vocabulary.mean(questions), last_word], 1))
+        echo_weight, wanted = encoded.split([1, WIDTH], 1)
+        numbers, answer_words = answers[:, 0], answers[:, 1:]
+        # "Red or blue?" is answered with one of its own words.
+        asked = torch.zeros(len(questions), len(self.vocabulary.vectors)).scatter(1, questions.clamp(min=0), 1)
+        first_words = answer_words[:, 0]
+        echoed = asked[:, first_words] * (first_words > 0)
+        fit = wanted @ self.answer_projection(self.vocabulary.mean(answer_words)).T
+        return fit + self.bias[numbers] + ECHO_GAIN * echo_weight * echoed
 
     def forward(self, question: str, candidates: Sequence[str]) -> Tensor:
         """Log-probabilities over the candidates."""

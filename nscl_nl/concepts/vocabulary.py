@@ -9,16 +9,17 @@ from torch import Tensor, nn
 from nscl_nl.parsers import lexicon
 
 WIDTH = 64
+PHRASE_WORDS = 5  # The rest of a longer phrase is left out of its vector.
 
 
 def tokens(text: str) -> list[str]:
-    return re.findall(r"[a-z]+|\d+", text.lower().replace("colour", "color"))  # as VQA spells it
+    return re.findall(r"[a-z]+|\d+", text.lower().replace("colour", "color"))  # As VQA spells it.
 
 
 class Vocabulary(nn.Module):
     def __init__(self, words: Sequence[str]) -> None:
         super().__init__()
-        self.numbers = {word: k for k, word in enumerate(words, 1)}  # 0 is any other word
+        self.numbers = {word: k for k, word in enumerate(words, 1)}  # Number 0 is any other word.
         self.vectors = nn.Parameter(torch.zeros(len(words) + 1, WIDTH))
 
     def number(self, word: str) -> int:
@@ -36,4 +37,4 @@ class Vocabulary(nn.Module):
         return self.each(numbers).sum(-2) / (numbers >= 0).sum(-1, keepdim=True)
 
     def forward(self, phrases: Sequence[str]) -> Tensor:
-        return self.mean(self.encode(phrases, 5))
+        return self.mean(self.encode(phrases, PHRASE_WORDS))

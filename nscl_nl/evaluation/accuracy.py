@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from nscl_nl.parsers.tables import word_list
 
 PUNCTUATION = ';/[]"{}()=+\\_-><@`,?!'
-Z = 1.96
+Z = 1.96  # Standard deviations, for a 95% interval.
 
 
 @dataclass(frozen=True)

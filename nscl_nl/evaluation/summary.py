@@ -9,7 +9,7 @@ from typing import Any
 from nscl_nl.evaluation.accuracy import Share, vqa_accuracy
 from nscl_nl.vqa_files import Question
 
-VOTERS = 10
+VOTERS = 10  # Official VQA accuracy is defined on the answers of this many people.
 NEEDED = ("answer", "answered_by", "fully_parsed", "baselines", "seconds")  # of each question's line
 
 

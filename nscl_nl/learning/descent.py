@@ -10,6 +10,10 @@ from nscl_nl.logspace import log_not
 
 log = logging.getLogger(__name__)
 
+RATE, WEIGHT_DECAY, BATCH = 0.01, 0.01, 256  # They suit the small networks here, whose features have a spread near 1.
+WARM_UP_SHARE = 0.1  # Of the steps, in which the rate rises.
+SMOOTHED_STEPS = 100  # The loss that is logged is a running mean over about this many.
+
 
 def minimise(
     name: str,
@@ -17,14 +21,14 @@ def minimise(
     examples: int,
     parameters: Iterable[Tensor],
     steps: int,
-    rate: float = 0.01,
-    decay: float = 0.01,
-    size: int = 256,
+    rate: float = RATE,
+    decay: float = WEIGHT_DECAY,
+    size: int = BATCH,
 ) -> None:
     """`loss` takes the numbers of `size` random examples."""
     parameters = [weights.requires_grad_(True) for weights in parameters]
     optimiser = torch.optim.AdamW(parameters, rate, weight_decay=decay)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=WARM_UP_SHARE)
     recent = 0.0
     with torch.enable_grad():
         for step in range(steps):
@@ -33,7 +37,7 @@ def minimise(
             value.backward()
             optimiser.step()
             schedule.step()
-            recent += (value.item() - recent) / min(step + 1, 100)
+            recent += (value.item() - recent) / min(step + 1, SMOOTHED_STEPS)
     log.info("%s: %d examples, loss %.4f", name, examples, recent)
 
 

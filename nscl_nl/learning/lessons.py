@@ -1,4 +1,4 @@
-"""Training questions, each with its candidate programs, and the stage of the curriculum that it belongs to."""
+"""Training questions, each with its candidate programs and answers."""
 
 import random
 from collections import Counter
@@ -8,51 +8,57 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from nscl_nl.answering.answerer import normalised
+from nscl_nl.answering.attempt import Attempt
+from nscl_nl.answering.candidates import normalised
+from nscl_nl.batch import Batch
 from nscl_nl.errors import UserError
-from nscl_nl.parsers.english.questions import read_question
+from nscl_nl.model import Model
 from nscl_nl.parsers.language import program as p
-from nscl_nl.parsers.parser import Reading
+from nscl_nl.parsers.parser import Additions, Parser, Reading
+from nscl_nl.perception.scene_cache import SceneCache
 from nscl_nl.vqa_files import Question
 
-MOST_HELD_OUT = 5000  # photos, as in the paper
-HELD_OUT_SHARE = 0.2
-CANDIDATES = 18
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.2, 5000  # Of the photos. The paper holds out 5,000.
+COMMON_ANSWERS = 18  # An open-ended question is asked against this many, the length of VQA's lists of choices.
+RELATIONAL = p.Related | p.Relate | p.AERelate | p.AEQuery
 
 
 @dataclass(frozen=True)
 class Lesson:
     photo: Path
     text: str
-    readings: list[Reading]
-    candidates: list[str]
+    readings: list[Reading]  # In the parser's own order, since training changes their ranking.
+    candidates: list[str]  # Normalised and sorted, as an `Attempt` has them.
     answer: int
 
     @property
     def has_relation(self) -> bool:
-        return any(
-            isinstance(n, p.Related | p.Relate | p.AERelate | p.AEQuery)
-            for r in self.readings[:1]
-            for n in r.program.walk()
-        )
+        return bool(self.readings) and any(isinstance(node, RELATIONAL) for node in self.readings[0].program.walk())
+
+    def attempt(self, model: Model, cache: SceneCache) -> Attempt:
+        return model.attempt(self.text, self.readings, Batch([cache[self.photo]], cache.labels), self.candidates)
 
 
-def lesson_of(question: Question, otherwise: Sequence[str] = ()) -> Lesson:
+def lesson_of(question: Question, parser: Parser, otherwise: Sequence[str] = ()) -> Lesson:
     """An open-ended question is asked against the answers in `otherwise`."""
     answer = normalised(question.answer or "")
-    candidates = sorted({answer, *filter(None, map(normalised, question.choices or otherwise))})
-    return Lesson(question.photo, question.text, read_question(question.text), candidates, candidates.index(answer))
+    choices = (normalised(choice) for choice in question.choices or otherwise if choice.strip())
+    candidates = sorted({answer, *choices})
+    readings = parser.read_question(question.text, Additions())
+    return Lesson(question.photo, question.text, readings, candidates, candidates.index(answer))
 
 
-def split_lessons(questions: Sequence[Question], seed: int) -> tuple[list[Lesson], list[Lesson]]:
+def split_lessons(questions: Sequence[Question], parser: Parser, seed: int) -> tuple[list[Lesson], list[Lesson]]:
     """For training and for validation, with no photo in both."""
-    draw, photos = random.Random(seed), sorted({question.photo for question in questions})
+    questions = [question for question in questions if (question.answer or "").strip()]
+    photos = sorted({question.photo for question in questions})
     if len(photos) < 2:
-        raise UserError("Training needs questions about at least two photos, since some are held out")
-    held = set(draw.sample(photos, max(1, min(MOST_HELD_OUT, round(HELD_OUT_SHARE * len(photos))))))
-    common = [answer for answer, _ in Counter(normalised(q.answer or "") for q in questions).most_common(CANDIDATES)]
-    halves: tuple[list[Lesson], list[Lesson]] = [], []
+        raise UserError("Training needs answered questions about at least two photos, since some are held out")
+    size = max(1, min(MOST_HELD_OUT, round(HELD_OUT_SHARE * len(photos))))
+    held_photos = set(random.Random(seed).sample(photos, size))
+    answers = Counter(normalised(question.answer or "") for question in questions)
+    common = [answer for answer, _ in answers.most_common(COMMON_ANSWERS)]
+    training, held_out = list[Lesson](), list[Lesson]()
     for question in tqdm(questions, "Reading questions", mininterval=1):
-        if normalised(question.answer or ""):
-            halves[question.photo in held].append(lesson_of(question, common))
-    return halves
+        (held_out if question.photo in held_photos else training).append(lesson_of(question, parser, common))
+    return training, held_out

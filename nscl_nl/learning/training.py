@@ -1,159 +1,159 @@
 """`nscl train`: from questions, answers and photos to a concept file. It is seeded, and resumes after each epoch."""
 
 import hashlib
-import json
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
-from safetensors import safe_open
-from safetensors.torch import load_file, save
 
-from nscl_nl.answering.answerer import normalised
-from nscl_nl.atomic import write_whole
-from nscl_nl.concept_file import ConceptFile, save_concepts
-from nscl_nl.concepts.header import STORED_NOUNS, Header
+from nscl_nl.concept_file import ConceptFile, Half, read_halves, save_answering_half
+from nscl_nl.concepts.grounded import Grounded
+from nscl_nl.concepts.header import STORED_NOUNS, AnsweringHeader, SearchHeader
 from nscl_nl.concepts.vocabulary import tokens
+from nscl_nl.concepts.whitening import AXES
 from nscl_nl.errors import UserError
 from nscl_nl.learning import curriculum, mixing
+from nscl_nl.learning.checkpoint import Checkpoint, Point
 from nscl_nl.learning.glove import RANDOM, starting_vectors
 from nscl_nl.learning.lessons import Lesson, split_lessons
-from nscl_nl.model import MODELS, Model
+from nscl_nl.learning.prior_text import read_prior_text
+from nscl_nl.model import Model
+from nscl_nl.outputs import claim_output
 from nscl_nl.parsers import lexicon
 from nscl_nl.perception.scene_cache import SceneCache
 from nscl_nl.perception.settings import DETECTOR, Perception
-from nscl_nl.textfiles import numbered_lines
+from nscl_nl.recipes import Recipe, recipe_named
 from nscl_nl.vqa_files import Question
 
 log = logging.getLogger(__name__)
 
-MOST_WORDS, MOST_ANSWERS = 5000, 1500
-CURVE_QUESTIONS = 500
-EPOCHS = {"default": 1, "glove": 2}  # the default recipe starts from concepts that already work
+MOST_WORDS, MOST_ANSWERS = 5000, 1500  # Of the prior. Rarer ones are seen too seldom to be learned.
+SPARE_CONCEPT_WORDS = 2500  # The commonest words get concept vectors even if no program used them, for later questions.
+UNKNOWN_WORD_START = 0.01  # In every dimension. It is not zero, since a vector of zeros has no direction.
+CURVE_QUESTIONS = 500  # Enough to follow the curve, and quick beside an epoch.
+SAMPLED_SCENES = 50  # The width of the detector's features is read from these, since a scene may hold no object.
+SEEDS_A_RUN = 1000  # Each epoch has a seed of its own, and no two runs share one.
 
 
 @dataclass(frozen=True)
 class Plan:
     recipe: str = "default"
     detector: str | None = None
-    glove: str | None = None  # a file, "random", or none for spaCy's
+    glove: str | None = None  # A file, "random", or none for spaCy's vectors.
     prior_text: Path | None = None
     epochs: int | None = None
     seed: int = 0
-    reader: bool = False  # also calibrate the weight of the reader model, which loads it
-
-
-@dataclass(frozen=True)
-class Point:
-    """Of the validation curve. The accuracy is of the programs alone, except at the last point."""
-
-    stage: str
-    epoch: int
-    loss: float
-    accuracy: float
-
-    def __str__(self) -> str:
-        return f"{self.stage:12} epoch {self.epoch}: loss {self.loss:.3f}, validation accuracy {self.accuracy:.1f}"
-
-
-def _text_pairs(path: Path) -> list[tuple[str, str]]:
-    pairs = []
-    for number, line in numbered_lines(path):
-        question, tab, answer = line.rpartition("\t")
-        if not tab:
-            raise UserError(f"{path}, line {number}: expected a question, a tab and its answer")
-        pairs.append((question, normalised(answer)))
-    return pairs
+    calibrate_vlm: bool = False  # Also fit the weight of the vision-language model, which loads it.
 
 
 def _header(
-    base: Header, plan: Plan, cache: SceneCache, lessons: Sequence[Lesson], pairs: Sequence[tuple[str, str]]
-) -> Header:
+    recipe: Recipe, cache: SceneCache, lessons: Sequence[Lesson], pairs: Sequence[tuple[str, str]]
+) -> AnsweringHeader:
+    readings = [reading for lesson in lessons for reading in lesson.readings]
+    nodes = (node for reading in readings for node in reading.program.walk())
+    phrases = [argument for node in nodes for argument in node.arguments if isinstance(argument, str)]
+    candidates = {candidate for lesson in lessons for candidate in lesson.candidates}
+    used = {word for text in (*phrases, *candidates, *cache.labels) for word in tokens(text)}
     asked = Counter(word for pair in pairs for word in tokens(" ".join(pair)))
-    texts = [
-        a for one in lessons for r in one.readings for n in r.program.walk() for a in n.arguments if isinstance(a, str)
-    ]
-    seen = {
-        word
-        for text in (*texts, *{a for one in lessons for a in one.candidates}, *cache.labels)
-        for word in tokens(text)
-    }
-    words = [word for word, _ in asked.most_common(MOST_WORDS)]
-    header = replace(
-        base,
-        recipe=plan.recipe,
-        concept_words=sorted(seen | {lexicon.singular(word) for word in seen} | set(words[: MOST_WORDS // 2])),
-        words=words,
+    prior_words = [word for word, _ in asked.most_common(MOST_WORDS)]
+    header = AnsweringHeader(
+        recipe=recipe.name,
+        concept_words=sorted({*used, *map(lexicon.singular, used), *prior_words[:SPARE_CONCEPT_WORDS]}),
+        prior_words=prior_words,
         answers=[answer for answer, _ in Counter(answer for _, answer in pairs).most_common(MOST_ANSWERS)],
-        parse_features=sorted({feature for one in lessons for reading in one.readings for feature in reading.features}),
+        parse_features=sorted({feature for reading in readings for feature in reading.features}),
     )
-    if plan.recipe == "default":
-        return replace(header, detector=None, own_features=0)
-    if not (width := max(cache[one.photo].features.shape[1] for one in lessons[:50])):
-        raise UserError(f"{cache.perception.detector} gives no object features; use {DETECTOR} or a Detectron2 model")
-    named = Counter(lexicon.singular(text) for text in texts if len(text.split()) == 1)
-    nouns = [noun for noun, _ in named.most_common(STORED_NOUNS)]
-    return replace(header, detector=cache.perception.detector, own_features=width, nouns=nouns)
+    if recipe.reads_detector_features:
+        detector = cache.perception.detector
+        width = max(cache[lesson.photo].features.shape[1] for lesson in lessons[:SAMPLED_SCENES])
+        if not width:
+            raise UserError(f"{detector} gives no object features; use {DETECTOR} or a Detectron2 model")
+        header = replace(header, detector=detector, detector_features=width)
+    if recipe.serves_search:
+        named = Counter(lexicon.singular(phrase) for phrase in phrases if len(phrase.split()) == 1)
+        header = replace(header, nouns=[noun for noun, _ in named.most_common(STORED_NOUNS)])
+    return header
 
 
-def _start(header: Header, base: ConceptFile, glove: str | None) -> Model:
-    model, words = MODELS[header.recipe](header).eval(), sorted({*header.words, *header.concept_words})
-    stored = load_file(base.path)
-    model.grounded.load_state_dict({name: stored[f"grounded.{name}"] for name in model.grounded.state_dict()})
+def starting_model(recipe: Recipe, header: AnsweringHeader, grounded: Grounded, glove: str | None) -> Model:
+    """Words start from GloVe, and the axes that the operators read are copied from the search half."""
+    model, words = recipe.build(header, grounded), sorted({*header.prior_words, *header.concept_words})
+    weights = model.answering
+    weights.whitening.means.copy_(model.space.means)
+    weights.whitening.axes.copy_(model.space.axes[..., :AXES])
     vectors = dict(zip(words, starting_vectors(words, glove), strict=True))
-    for vocabulary in (model.paper.vocabulary, model.answerer.prior.vocabulary):
-        vocabulary.vectors[0] = 0.01  # any other word
+    for vocabulary in (weights.operators.vocabulary, weights.prior.vocabulary):
+        vocabulary.vectors[0] = UNKNOWN_WORD_START
         vocabulary.vectors[1:] = torch.stack([vectors[word] for word in vocabulary.numbers])
     return model
+
+
+def _search_to_keep(base: ConceptFile) -> Half[SearchHeader] | None:
+    """A search half of the user's own goes into the result. The shipped one does not, so that a newer one applies."""
+    is_shipped = base.search.fingerprint == ConceptFile().search.fingerprint
+    return None if is_shipped else base.search
+
+
+def _claim_out(out: Path, kept: Half[SearchHeader] | None) -> None:
+    """Training may replace an earlier answering half, but never a search half, which it could not make again."""
+
+    def is_replaceable(path: Path) -> bool:
+        try:
+            search, _ = read_halves(path)
+        except UserError:
+            return False
+        if search and not (kept and kept.fingerprint == search.fingerprint):
+            raise UserError(f"{path} holds search weights that the result would not; give --out another name")
+        return True
+
+    claim_output(out, "a concept file", is_replaceable, "--out")
 
 
 @torch.no_grad()
 def train_concepts(
     questions: Sequence[Question], plan: Plan, base: ConceptFile, out: Path, show: Callable[[Point], None] = log.info
 ) -> list[Point]:
-    """The result keeps `base`'s search half, and replaces everything that answers teach. `show` gets each new point."""
-    if out.is_dir():
-        raise UserError(f"{out} is a folder; --out takes a file name")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    torch.manual_seed(plan.seed)
-    extra = _text_pairs(plan.prior_text) if plan.prior_text else []
-    if plan.glove not in (None, RANDOM) and not Path(plan.glove or "").is_file():
+    """Learn a new answering half on `base`'s search half. `show` gets each new point of the curve."""
+    recipe, grounded, kept_search = recipe_named(plan.recipe), base.grounded, _search_to_keep(base)
+    _claim_out(out, kept_search)
+    checkpoint = Checkpoint(out)
+    extra = read_prior_text(plan.prior_text) if plan.prior_text else []
+    if plan.glove and plan.glove != RANDOM and not Path(plan.glove).is_file():
         raise UserError(f"There is no GloVe file {plan.glove}")
-    lessons, held_out = split_lessons(questions, plan.seed)
-    cache = SceneCache(Perception(plan.detector or DETECTOR, own_features=plan.recipe == "glove"))
-    cache.fill(dict.fromkeys(question.photo for question in questions))
-    pairs = [(one.text, one.candidates[one.answer]) for one in lessons] + extra
-    header = _header(base.header, plan, cache, lessons, pairs)
-    model, curve = _start(header, base, plan.glove), list[Point]()
 
-    checkpoint = out.with_name(f"{out.name}.checkpoint")
-    inputs = (plan, base.fingerprint, extra, [(q.text, q.choices, q.answer, cache.file_of(q.photo)) for q in questions])
-    run = hashlib.sha256(repr(inputs).encode()).hexdigest()
-    if checkpoint.exists():
-        with safe_open(checkpoint, "pt") as file:
-            if file.metadata()["run"] == run:
-                model.load_state_dict(load_file(checkpoint))
-                curve = [Point(**point) for point in json.loads(file.metadata()["curve"])]
-                log.info("Resuming after %s, epoch %d", curve[-1].stage, curve[-1].epoch)
-    epochs = [(stage, k) for stage in curriculum.STAGES for k in range(1, 1 + (plan.epochs or EPOCHS[plan.recipe]))]
+    lessons, held_out = split_lessons(questions, recipe.parser(), plan.seed)
+    cache = SceneCache(Perception(plan.detector or DETECTOR, own_features=recipe.reads_detector_features))
+    cache.fill(dict.fromkeys(question.photo for question in questions))
+    pairs = [(lesson.text, lesson.candidates[lesson.answer]) for lesson in lessons] + extra
+    header = _header(recipe, cache, lessons, pairs)
+    torch.manual_seed(plan.seed)
+    model = starting_model(recipe, header, grounded, plan.glove)
+
+    asked = [
+        (each.text, each.choices, each.answer, cache.file_of(each.photo)) for each in questions
+    ]
+    run = hashlib.sha256(repr((plan, header, base.search.fingerprint, extra, asked)).encode()).hexdigest()
+    if curve := checkpoint.restore(run, model.answering):
+        log.info("Resuming after %s, epoch %d", curve[-1].stage, curve[-1].epoch)
+    epochs = [(stage, k + 1) for stage in recipe.curriculum for k in range(plan.epochs or recipe.epochs)]
     for stage, epoch in epochs[len(curve) :]:
-        torch.manual_seed(1000 * plan.seed + len(curve))  # so that a resumed run draws what an unbroken one does
+        torch.manual_seed(SEEDS_A_RUN * plan.seed + len(curve))  # A resumed run draws what an unbroken one does.
         loss = curriculum.train_epoch(model, cache, lessons, stage, f"{stage.name} {epoch}")
         accuracy = curriculum.programs_accuracy(model, cache, held_out[:CURVE_QUESTIONS])
         curve.append(Point(stage.name, epoch, round(loss, 4), round(accuracy, 2)))
         show(curve[-1])
-        write_whole(checkpoint, save(model.state_dict(), {"run": run, "curve": json.dumps(list(map(asdict, curve)))}))
+        checkpoint.save(run, model.answering, curve)
 
     torch.manual_seed(plan.seed)
-    mixing.fit_prior(model.answerer.prior, pairs)
-    mixing.fit_baseline(model, cache, lessons)
+    mixing.fit_prior(model.answering.prior, pairs)
+    mixing.fit_baseline(model.answering, cache, lessons)
     curve.append(Point("with prior", 1, curve[-1].loss, round(mixing.fit_mixing(model, cache, held_out), 2)))
     show(curve[-1])
-    if plan.reader:
-        mixing.fit_reader(model, cache, held_out)
-    save_concepts(out, header, model.state_dict())
-    checkpoint.unlink()
+    if plan.calibrate_vlm:
+        mixing.fit_vlm_vote(model, cache, held_out)
+    save_answering_half(out, header, model.answering, kept_search)
+    checkpoint.remove()
     return curve

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nscl_nl.answering.answerer import Answerer
+from nscl_nl.answering.ranking import ParseRanker
 from nscl_nl.index import Library
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.parser import Reading
@@ -10,7 +10,7 @@ from nscl_nl.parsers.parser import Reading
 
 @pytest.fixture
 def ask(indexed, photos, monkeypatch):
-    monkeypatch.setattr("nscl_nl.answering.answers.reader", None)
+    monkeypatch.setattr("nscl_nl.answering.answers.vision_language_model", None)
     return lambda name, *arguments: Library(indexed).ask(photos / name, *arguments, symbolic=True)
 
 
@@ -68,9 +68,9 @@ def test_what_is_outside_the_language_goes_to_the_reader(indexed, photos):
 
 
 def test_ranking_readings_again_changes_nothing():
-    answerer = Answerer([], [], ["second"], None)
-    answerer.parse_weights.data[0] = 1.5
+    ranker = ParseRanker(["second"])
+    ranker.weights.data[0] = 1.5
     readings = [Reading(p.Photo("first")), Reading(p.Photo("second"), features=("second",), rank=1)]
-    once = answerer.ranked(readings)
+    once = ranker.ranked(readings)
     assert once[0].program == p.Photo("second")
-    assert answerer.ranked(once) == once
+    assert ranker.ranked(once) == once

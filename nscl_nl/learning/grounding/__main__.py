@@ -10,9 +10,9 @@ from pathlib import Path
 
 import torch
 
-from nscl_nl.concept_file import save_concepts
+from nscl_nl.concept_file import save_search_half
 from nscl_nl.concepts.grounded import Grounded
-from nscl_nl.concepts.header import STORED_NOUNS, Header
+from nscl_nl.concepts.header import STORED_NOUNS, SearchHeader
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.terms import nouns_of
 from nscl_nl.learning.grounding import claims, classes, relations, space, weighing, words
@@ -21,12 +21,12 @@ from nscl_nl.parsers import lexicon
 from nscl_nl.perception.text import text_encoder
 
 
-def header_for(corpus: Corpus, verbs: list[str]) -> Header:
+def header_for(corpus: Corpus, verbs: list[str]) -> SearchHeader:
     """The derived index keeps the commonest nouns beyond the detector's."""
     uses = Counter(noun for caption in corpus.captions for noun in nouns_of(caption.program))
     others = [noun for noun, _ in uses.most_common() if detector_link(noun, corpus.labels)[0] != "same"]
     visible = [noun for noun in others if lexicon.noun_entry(noun).kind not in ("idea", "unknown", "colour")]
-    return Header("default", verbs=verbs, nouns=visible[:STORED_NOUNS])
+    return SearchHeader({"verbs": verbs}, nouns=visible[:STORED_NOUNS])
 
 
 @torch.no_grad()
@@ -41,7 +41,7 @@ def train(folder: Path, factual: Path, out: Path) -> None:
     claims.fit_usual(model.depiction, usual)
     text_encoder().save(claims.common_phrases(corpus, usual))
     weighing.fit_weighing(model.depiction, *weighing.collect(model, corpus))
-    save_concepts(out, header_for(corpus, verbs), model.state_dict(prefix="grounded."))
+    save_search_half(out, header_for(corpus, verbs), model)
 
 
 if __name__ == "__main__":

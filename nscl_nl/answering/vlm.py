@@ -1,4 +1,4 @@
-"""SmolVLM, for the questions that programs cannot answer. Its image encoder runs in int8."""
+"""SmolVLM, for the questions that programs cannot answer. Users know it as the reader. Its image encoder is int8."""
 
 import threading
 from collections.abc import Sequence
@@ -13,12 +13,13 @@ from nscl_nl.perception.pixels import reader_pixels
 from nscl_nl.perception.settings import READER
 from nscl_nl.runtime.cache import converted, pretrained, session
 
-LONGEST_ANSWER = 24
+LONGEST_ANSWER = 24  # In tokens.
+MASKED = -1e9  # Added to an attention logit, it leaves no weight.
 BEFORE = "<|im_start|>User:<fake_token_around_image><global-img>"
 AFTER = "<fake_token_around_image>{}\nGive a very brief answer.<end_of_utterance>\nAssistant:"
 
 
-class Reader:
+class VisionLanguageModel:
     def __init__(self) -> None:
         import transformers
 
@@ -54,7 +55,7 @@ class Reader:
             visible = ((owner[:, None] == owner) | (owner == -1)).tril()
             hidden = self._language(
                 inputs_embeds=torch.cat([prompt, self._language.embed_tokens(fed)])[None],
-                attention_mask=torch.zeros(visible.shape).masked_fill(~visible, -1e9)[None, None],
+                attention_mask=torch.zeros(visible.shape).masked_fill(~visible, MASKED)[None, None],
                 position_ids=torch.tensor([places]),
             ).last_hidden_state[0, len(prompt) - 1 :]
             chances, owner = self._head(hidden).log_softmax(-1), owner[len(prompt) - 1 :]
@@ -78,5 +79,5 @@ class Reader:
 
 
 @cache
-def reader() -> Reader:
-    return Reader()
+def vision_language_model() -> VisionLanguageModel:
+    return VisionLanguageModel()
