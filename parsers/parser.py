@@ -19,6 +19,8 @@ class Reading:
     probability: float = 1.0
     triples: tuple[tuple[str, str, str], ...] = ()
     unused: tuple[str, ...] = ()  # content words that the program leaves out
+    corrections: tuple[tuple[str, str], ...] = ()  # (as typed, as read): typos, foreign words and emoji
+    unknown: tuple[str, ...] = ()  # names and non-words, as typed; a truth holds an `Unknown` for each
     features: tuple[str, ...] = field(default=(), repr=False)  # of a question's reading, for the learned ranking
     rank: int = field(default=0, repr=False)  # its place in the order of the question rules
 
