@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nscl_nl.executor import Execution
+from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.wording import in_words, things
 from nscl_nl.scene import Box
@@ -130,6 +131,25 @@ class Explanation:
         shown = {box for _, box in objects}
         arrows = [item for item in items if isinstance(item, Arrow) and {item.subject, item.object} <= shown]
         return tuple(reversed(objects.values())), tuple(dict.fromkeys(arrows))
+
+    def instances(self, program: p.Node) -> tuple[Found, ...]:
+        """Every box of each noun that a program names, whether or not it takes part in the match."""
+        self.run(program)
+        named = dict.fromkeys(n for n in program.walk() if isinstance(n, p.Filter) and n.objects == p.Scene())
+        found = [self._instance(node, region) for node in named for region in self._regions_of(node)]
+        return tuple({(each.label, each.box): each for each in found}.values())
+
+    def _regions_of(self, node: p.Filter) -> list[int]:
+        """A thing that is not detected one by one has at most its likeliest region, and never the whole photo."""
+        if self.run.concepts.can_count(node.concept, self.run.batch.labels):
+            return self._members(node)
+        region = self._best(node)
+        return [region] if region and self.run(node)[self.at, region].exp() > MEMBER else []
+
+    def _instance(self, node: p.Filter, region: int) -> Found:
+        """A "sofa" or an "animal" takes the detector's name for its box. A "puppy" says more than that does."""
+        found, entry, detected = self._found(node, region), lexicon.noun_entry(node.concept), self._label(region)
+        return replace(found, label=detected) if entry.link != "narrower" and detected in entry.classes else found
 
     def referent_problem(self, node: p.Unique) -> str:
         """One of "missing", "ambiguous" and the empty string."""
