@@ -58,9 +58,7 @@ class OperatorConcepts(nn.Module):
         self.vocabulary = Vocabulary(words)
         self.attribute_operators = nn.Linear(width, len(ATTRIBUTES) * WIDTH)
         self.belonging = nn.Linear(WIDTH, len(ATTRIBUTES))
-        self.presence = nn.Parameter(
-            torch.tensor([1.0, 0.0])
-        )  # A slope and a bias on the detector's logit.
+        self.presence = nn.Parameter(torch.tensor([1.0, 0.0]))  # A slope and a bias on the detector's logit.
         self.pair_projection = nn.Linear(width, PAIR_WIDTH)
         self.pair_operator = nn.Sequential(
             nn.Linear(2 * PAIR_WIDTH + geometry.FEATURES + 2, PAIR_HIDDEN), nn.GELU(), nn.Linear(PAIR_HIDDEN, WIDTH)

@@ -1,4 +1,4 @@
-"""Words that a user taught: a direction among region vectors, and perhaps the detector's class that it narrows."""
+"""Words that a user taught: a direction among region embeddings, and perhaps the detector's class that it narrows."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -18,6 +18,9 @@ from nscl_nl.logspace import NEVER
 from nscl_nl.parsers.language import program as p
 from nscl_nl.scene import Box, Scene, unit
 
+NO_REGION = -1e4  # The whole photo's logit is its best region's. This finite one stands in where it has none.
+DETECTION_PREFERENCE = 1.5  # A detection's overlap with a drawn box counts this much more than a segment's.
+
 
 @dataclass(frozen=True)
 class TaughtWord:
@@ -36,17 +39,18 @@ class TaughtWord:
 
     def logits(self, batch: Batch) -> Tensor:
         whole = batch.photo_vectors @ torch.tensor(self.photo_vector)
-        regions = batch.project(torch.tensor(self.region_vector)[:, None])[:, 0].masked_fill(batch.is_photo, -1e4)
+        regions = batch.project(torch.tensor(self.region_vector)[:, None])[:, 0].masked_fill(batch.is_photo, NO_REGION)
         return torch.where(batch.is_photo, batch.best(regions), regions) + whole[batch.scene_of] + self.bias
 
 
 def region_at(scene: Scene, box: Box) -> int:
     """The stored region that best fits a box in pixels."""
     wanted = torch.tensor(box, dtype=torch.float32) / torch.tensor(scene.size * 2)
-    if not (wanted[:2] < wanted[2:]).all() or (wanted[:2] >= 1).any() or (wanted[2:] <= 0).any():
+    top_left, bottom_right = wanted.view(2, 2)
+    if not (top_left < bottom_right).all() or (top_left >= 1).any() or (bottom_right <= 0).any():
         raise UserError(f"The box {box} is not x1,y1,x2,y2 within a photo of {scene.size[0]} by {scene.size[1]} pixels")
     overlaps = boxes.ious(torch.tensor(scene.boxes).float(), wanted)
-    overlaps[1 : 1 + scene.detections] *= 1.5  # a detected object, if one fits at all well
+    overlaps[1 : 1 + scene.detections] *= DETECTION_PREFERENCE
     return int(overlaps[1:].argmax()) + 1
 
 

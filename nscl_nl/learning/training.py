@@ -132,9 +132,7 @@ def train_concepts(
     torch.manual_seed(plan.seed)
     model = starting_model(recipe, header, grounded, plan.glove)
 
-    asked = [
-        (each.text, each.choices, each.answer, cache.file_of(each.photo)) for each in questions
-    ]
+    asked = [(each.text, each.choices, each.answer, cache.file_of(each.photo)) for each in questions]
     run = hashlib.sha256(repr((plan, header, base.search.fingerprint, extra, asked)).encode()).hexdigest()
     if curve := checkpoint.restore(run, model.answering):
         log.info("Resuming after %s, epoch %d", curve[-1].stage, curve[-1].epoch)

@@ -52,7 +52,9 @@ def _sound_png_chunks(content: bytes) -> Iterator[bytes | memoryview]:
     while start < len(content):
         end = start + 12 + int.from_bytes(view[start : start + 4])  # a length, a type, the data and a checksum
         chunk, kind = view[start:end], content[start + 4 : start + 8]
-        if kind in PNG_PIXEL_CHUNKS or (kind in PNG_USEFUL_CHUNKS and zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:])):
+        if kind in PNG_PIXEL_CHUNKS or (
+            kind in PNG_USEFUL_CHUNKS and zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:])
+        ):
             yield chunk
         if kind == b"IEND":
             return

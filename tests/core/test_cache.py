@@ -52,7 +52,9 @@ def test_a_damaged_or_missing_file_is_made_again_and_nothing_else_is_touched(mod
 
 def test_a_kill_ends_the_converter_too_and_the_next_run_works(model, tmp_path):
     script = "import sys; from nscl_nl.runtime import cache as c; c.CONVERTER = 'stand_in'; c.converted(*sys.argv[1:])"
-    with subprocess.Popen([sys.executable, "-P", "-c", script, "detr", model], env=os.environ | {"HANG": "1"}) as parent:
+    with subprocess.Popen(
+        [sys.executable, "-P", "-c", script, "detr", model], env=os.environ | {"HANG": "1"}
+    ) as parent:
         while not (tmp_path / "started").exists() and parent.poll() is None:
             time.sleep(0.02)
         parent.kill()

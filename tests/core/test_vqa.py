@@ -1,5 +1,6 @@
 """`train` and `eval`, on VQA files written here about the sample photos."""
 
+import copy
 import json
 from dataclasses import replace
 
@@ -8,12 +9,14 @@ import torch
 from safetensors.torch import load_file
 from sample_questions import NOUNS, write_questions
 
-from nscl_nl.concept_file import ConceptFile
+from nscl_nl.concept_file import ConceptFile, read_halves, save_search_half
 from nscl_nl.evaluation import runner
 from nscl_nl.evaluation.accuracy import Share, vqa_accuracy
+from nscl_nl.executor import Execution
 from nscl_nl.index import Library, UserError
-from nscl_nl.learning import curriculum
+from nscl_nl.learning import curriculum, mixing
 from nscl_nl.learning.glove import read_glove
+from nscl_nl.learning.prior_text import read_prior_text
 from nscl_nl.learning.training import Plan, train_concepts
 from nscl_nl.vqa_files import narrow_to_vqs, read_vqa
 
@@ -52,6 +55,80 @@ def test_eval_writes_results_and_resumes(files, tmp_path, monkeypatch):
     assert runner.run_evaluation(unanswered, ConceptFile(), None, out, symbolic=True).accuracy == {}
     assert len(asked) == 1
     assert [result["answer"] for result in json.loads(out.read_text())] == [q.answer for q in questions]
+
+
+def test_eval_executes_each_question_once(files, tmp_path, monkeypatch):
+    started, start = [], Execution.__init__
+    monkeypatch.setattr(Execution, "__init__", lambda *arguments: started.append(arguments) or start(*arguments))
+    runner.run_evaluation(read_vqa(*files)[:3], ConceptFile(), None, tmp_path / "out.json", symbolic=True)
+    assert len(started) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("out.json", '{"questions": []}'),
+        ("out.json", '[{"question_id": 1, "question": "Why?"}]'),
+        ("out.questions.jsonl", '{"question_id": 1, "question": "Why?"}'),
+        ("out.report.html", "<!doctype html>My own report"),
+    ],
+)
+def test_eval_overwrites_no_file_of_the_users(name, content, files, tmp_path):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(UserError, match=f"{name} exists and is not"):
+        runner.run_evaluation(read_vqa(*files), ConceptFile(), None, tmp_path / "out.json", symbolic=True)
+    assert (tmp_path / name).read_text() == content
+
+
+def test_eval_leaves_only_its_three_files(files, tmp_path):
+    (folder := tmp_path / "results").mkdir()
+    (folder / "out.questions.partial").write_text("mine")
+    runner.run_evaluation(read_vqa(*files)[:1], ConceptFile(), None, folder / "out.json", symbolic=True)
+    assert (folder / "out.questions.partial").read_text() == "mine"
+    assert len(list(folder.iterdir())) == 4
+
+
+@pytest.mark.parametrize("name", ["out", "out.checkpoint"])
+def test_training_overwrites_no_file_of_the_users(name, files, tmp_path):
+    (tmp_path / name).write_bytes(files[0].read_bytes())
+    with pytest.raises(UserError, match=f"{name} exists and is not"):
+        train_concepts(read_vqa(*files), Plan(), ConceptFile(), tmp_path / "out")
+    assert (tmp_path / name).read_bytes() == files[0].read_bytes()
+
+
+def test_training_answers_writes_only_what_it_learned(files, tmp_path, monkeypatch):
+    monkeypatch.setattr(mixing, "minimise", lambda *_, **__: None)  # What the weights become does not matter here.
+    questions, plan, shipped = read_vqa(*files), Plan(glove="random"), ConceptFile()
+    train_concepts(questions, plan, shipped, tmp_path / "out")
+    assert read_halves(tmp_path / "out")[0] is None
+    assert ConceptFile(tmp_path / "out").search_fingerprint == shipped.search_fingerprint
+
+    own = copy.deepcopy(shipped.grounded)
+    own.space.means.neg_()
+    save_search_half(tmp_path / "search", shipped.search.header, own)
+    with pytest.raises(UserError, match="holds search weights"):
+        train_concepts(questions, plan, shipped, tmp_path / "search")
+    train_concepts(questions, plan, ConceptFile(tmp_path / "search"), tmp_path / "out")
+    trained = ConceptFile(tmp_path / "out")
+    assert trained.search_fingerprint == ConceptFile(tmp_path / "search").search_fingerprint
+    torch.testing.assert_close(trained.model.answering.whitening.means, own.space.means)
+
+
+def test_prior_text_as_a_spreadsheet_saves_it(tmp_path):
+    lines = ["Question\tAnswer", '"What does ""XING"" mean?"\t"Crossing"\t', "\t", '"Stop" is in what colour?\tWhite']
+    (tmp_path / "p.tsv").write_text("\r\n".join(lines))
+    expected = [('What does "XING" mean?', "crossing"), ('"Stop" is in what colour?', "white")]
+    assert read_prior_text(tmp_path / "p.tsv") == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [("How many?\t2\t17", "3 columns"), ("How many?,2", "a tab"), ("2\tHow many?", "swap"), ('How many?\t""', "a tab")],
+)
+def test_prior_text_refuses_other_columns(line, message, tmp_path):
+    (tmp_path / "p.tsv").write_text(f"Is it red?\tyes\n{line}\n")
+    with pytest.raises(UserError, match=f"line 2: .*{message}"):
+        read_prior_text(tmp_path / "p.tsv")
 
 
 def test_the_vqs_lists_narrow_the_questions(files, tmp_path):
