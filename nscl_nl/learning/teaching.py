@@ -21,6 +21,7 @@ from nscl_nl.parsers.english.words import is_function_word
 from nscl_nl.scene import Box
 
 MOST_EXAMPLES = 200
+NAME = re.compile(r"[^\W\d_][\w'-]*(?: [\w'-]+){0,3}")  # Up to four words, starting with a letter.
 LONGEST_NAME = 40  # In characters.
 
 CONFIDENT_SCORE = 0.7  # From this score, a detection is taken to be of its class.
