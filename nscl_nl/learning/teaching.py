@@ -50,11 +50,7 @@ def checked_name(word: str, photos: int, boxes: int) -> str:
     if not word.strip():
         raise UserError("Give a word and some photos of it: nscl teach WORD PHOTO...")
     name = clean(word)
-    if (
-        not re.fullmatch(r"[^\W\d_][\w'-]*(?: [\w'-]+){0,3}", name)
-        or len(name) > LONGEST_NAME
-        or is_function_word(name)
-    ):
+    if not NAME.fullmatch(name) or len(name) > LONGEST_NAME or is_function_word(name):
         raise UserError(f"Cannot teach {word!r}: use a name of up to four words that is not part of the grammar")
     if not 1 <= photos <= MOST_EXAMPLES:
         raise UserError(f"Give from 1 to {MOST_EXAMPLES} photos of {word}; about five is best")
