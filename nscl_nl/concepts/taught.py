@@ -79,10 +79,10 @@ class Taught:
         if word not in self:
             return self._concepts.concept(batch, word, self._noun(noun))
         taught = self._words[word.lower()]
-        looks = logsigmoid(taught.logits(batch))
+        fits = logsigmoid(taught.logits(batch))
         if taught.kind_of is None:
-            return looks
-        return (looks + self._concepts.concept(batch, taught.kind_of, None)).masked_fill(batch.is_photo, NEVER)
+            return fits
+        return (fits + self._concepts.concept(batch, taught.kind_of, None)).masked_fill(batch.is_photo, NEVER)
 
     def relation(
         self, batch: Batch, words: tuple[str | None, str, str | None], first: Tensor, second: Tensor
