@@ -3,7 +3,7 @@
 spaCy's dependency parse gives the first opinion. A learned ranker weighs it with the words on both sides.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nscl_nl.errors import UserError
 from nscl_nl.parsers import lexicon
@@ -17,6 +17,11 @@ BEAM = 3
 MAX_MENTIONS = 20
 
 
+def check_size(things: int) -> None:
+    if things > MAX_MENTIONS:
+        raise UserError(f"The text names {things} things; the limit is {MAX_MENTIONS}")
+
+
 @dataclass(frozen=True)
 class Sentence:
     words: list[TaggedWord]
@@ -26,10 +31,13 @@ class Sentence:
     @staticmethod
     def of(words: list[TaggedWord]) -> "Sentence":
         mentions = find_mentions(words)
-        if len(mentions) > MAX_MENTIONS:
-            raise UserError(f"The text names {len(mentions)} things; the limit is {MAX_MENTIONS}")
+        check_size(len(mentions))
         spans = zip([0, *(m.end for m in mentions)], [*(m.start for m in mentions), len(words)], strict=True)
         gaps = [read_gap(words[start:end], last=k == len(mentions)) for k, (start, end) in enumerate(spans)]
+        for k, mention in enumerate(mentions):  # In "people are not visible" the denial comes after its noun.
+            following = words[mention.end : mentions[k + 1].start if k + 1 < len(mentions) else None]
+            if any(word.role == "absence" for word in following):
+                gaps[k] = replace(gaps[k], link=gaps[k].link.denied())
         return Sentence(words, mentions, gaps)
 
     def link(self, mention: int) -> Link:
@@ -50,6 +58,16 @@ def _key(link: Link) -> str:
     return f"{link.joint}|{'is' * link.copula}|{form}|{'p' * bool(link.preposition)}|{'s' * link.possessive}"
 
 
+def _unfit_hosts(sentence: Sentence, child: int) -> set[int]:
+    """The garments that cannot be the subject here: in "a man in a red jacket on skis" the man is on the skis."""
+    link, things = sentence.link(child), sentence.mentions
+    is_of_wearer = link.verb.endswith(("ing", "s")) or (not link.verb and link.preposition not in ("", "with", "of"))
+    if not is_of_wearer or things[child].kind in ("body", "clothing") or things[child].pronoun:
+        return set()
+    wearer = next((k for k in range(child) if things[k].is_alive or things[k].named), child)
+    return {k for k in range(wearer + 1, child) if things[k].kind == "clothing"}
+
+
 def parents(sentence: Sentence, child: int) -> list[int]:
     link = sentence.link(child)
     refers_back = sentence.mentions[child].pronoun and link.relation
@@ -66,7 +84,7 @@ def parents(sentence: Sentence, child: int) -> list[int]:
     absent = {k for k in range(1, child) if sentence.link(k).absent and link.relation and not link.verb}
     # In "left of a car and right of a bus" both relations are of one thing, which the car is not.
     is_parallel = link.joint in ("and", "or") and link.relation and sentence.link(child - 1).relation
-    barred = owners | absent | ({child - 1} if is_parallel else set())
+    barred = owners | absent | _unfit_hosts(sentence, child) | ({child - 1} if is_parallel else set())
     nearby = [k for k in range(child - 1, max(-1, child - 1 - REACH), -1) if k not in barred]
     return [k for k in nearby if k == 0 or not sentence.mentions[k].pronoun] or [child - 1]
 

@@ -19,7 +19,7 @@ def unused_words(words: list[TaggedWord], program: p.Node) -> tuple[str, ...]:
     """The content words, numbers and negations that the program does not account for."""
     nodes = list(program.walk())
     texts = [argument for node in nodes for argument in node.arguments if isinstance(argument, str)]
-    used = _lemmas(" ".join([*texts, *STRUCTURAL, *word_list("photo"), *word_list("anything")]))
+    used = _lemmas(" ".join([*texts, *STRUCTURAL, *word_list("someone"), *word_list("photo"), *word_list("anything")]))
     denies = any(isinstance(node, p.Not | p.Exclude) for node in nodes)
     counts = any(isinstance(node, p.Tally | p.Not | p.Count) for node in nodes)
 
@@ -27,8 +27,8 @@ def unused_words(words: list[TaggedWord], program: p.Node) -> tuple[str, ...]:
         if word.role in ("noun", "verb", "adjective", "adverb", "quote"):
             is_container = word.text.removesuffix("s") in (*word_list("group"), *word_list("portion"))
             return _lemmas(lexicon.singular(word.text)) <= used or (is_container and at + 1 < len(words))
-        if word.role in ("negation", "quantity", "only", "alone"):
-            return (denies if word.role == "negation" else counts) or _lemmas(word.text) <= used
+        if word.role in ("negation", "absence", "quantity", "only", "alone"):
+            return (denies if word.role in ("negation", "absence") else counts) or _lemmas(word.text) <= used
         if word.text in word_list("state") and at + 1 == len(words):  # "no one around"
             return True
         if word.role == "preposition" and (at == 0 or word.meaning in JOINING or word.text == "by"):

@@ -9,6 +9,7 @@ from nscl_nl.parsers.english.mentions import Mention, Modifier, read_modifiers
 from nscl_nl.parsers.english.words import TaggedWord
 from nscl_nl.parsers.tables import word_list
 
+OWNING = ("having", "with", "of")
 PRONOUNS = {"he": "man", "him": "man", "she": "woman", "her": "woman", "it": "thing", "they": "thing", "them": "thing"}
 
 
@@ -54,7 +55,7 @@ class Graph:
 
 def _bound(relation: str, host: Mention, thing: Mention) -> str:
     """What "with" and "in" mean between these two."""
-    if relation in ("with", "in", "wearing") and host.is_alive and thing.kind == "clothing":
+    if relation in ("with", "in", "wearing") and (host.is_alive or host.named) and thing.kind == "clothing":
         return "wearing"
     return "having" if relation == "with" and thing.kind == "body" else relation
 
@@ -117,8 +118,21 @@ def _refer_back(graph: Graph, pronoun: int, parent: int, link: Link) -> bool:
     return True
 
 
+def _acts_on_it(graph: Graph, pronoun: int, link: Link) -> bool:
+    """In "a person next to a bicycle but not riding it", the person does not ride the bicycle."""
+    into = graph.edges_into(pronoun - 1)
+    goes_on = link.joint in ("and", ",") or link.negated
+    if not (into and goes_on and link.relation) or into[0].inverse or (into[0].relation == "with" and not link.verb):
+        return False
+    graph.things[pronoun] = replace(graph.things[pronoun - 1], quantity=None, modifiers=())
+    graph.edges.append(Edge(graph.subject_of(pronoun - 1), link.relation, pronoun, link.passive, link.negated))
+    return True
+
+
 def _attach(graph: Graph, sentence: Sentence, child: int, parent: int) -> None:
     link, thing = sentence.link(child), graph.things[child]
+    if thing.noun in ("it", "them") and _acts_on_it(graph, child, link):
+        return
     if thing.pronoun and thing.noun not in ("me", "us") and _refer_back(graph, child, parent, link):
         return
     if link.possessive and not link.absent:  # "on the man's head": the head takes the man's place
@@ -127,6 +141,8 @@ def _attach(graph: Graph, sentence: Sentence, child: int, parent: int) -> None:
         graph.change(child, negated=graph.things[parent].negated)
         graph.change(parent, negated=False)
         graph.edges.append(Edge(child, "having", parent, inverse=True))
+    elif link.absent and link.excepting and graph.things[parent].negated:  # "no animals except dogs"
+        graph.roots.append(child)
     elif link.absent:
         graph.change(child, negated=True)
         graph.roots.append(child)
@@ -201,7 +217,7 @@ def _unwrap_photos(graph: Graph) -> None:
         thing = graph.things[root]
         front, _, head = thing.noun.rpartition(" ")
         below = [edge for edge in graph.edges if edge.parent == root]
-        is_object = not thing.plural and any(edge.relation not in ("having", "with", "of") for edge in below)
+        is_object = not thing.plural and any(edge.relation not in OWNING for edge in below[:1])
         is_object |= thing.negated and not (below or front or thing.modifiers)  # "a wall with no pictures"
         if (
             head not in word_list("photo")
@@ -216,6 +232,9 @@ def _unwrap_photos(graph: Graph) -> None:
             continue
         graph.edges = [edge for edge in graph.edges if edge not in below]
         for edge in below:
+            if edge.relation not in OWNING and below[0].relation in OWNING:  # "a photo of cars, parked by a wall"
+                graph.edges.append(replace(edge, parent=below[0].child))
+                continue
             graph.change(edge.child, negated=graph.things[edge.child].negated ^ edge.negated ^ thing.negated)
             graph.roots.append(edge.child)
         graph.change(root, noun="photo", negated=thing.negated and not below)
@@ -223,20 +242,6 @@ def _unwrap_photos(graph: Graph) -> None:
             graph.roots.remove(root)
             del graph.things[root]
     graph.roots = sorted(set(graph.roots))
-
-
-def _unwrap_close_ups(graph: Graph) -> None:
-    """In "a close-up of a flower" the close-up is no thing of its own, but how the flower looks."""
-    for root in list(graph.roots):
-        thing, below = graph.things[root], [edge for edge in graph.edges if edge.parent == root]
-        shown = [edge.child for edge in below if edge.relation in ("of", "having") and not edge.negated]
-        if thing.noun in word_list("close-up") and shown and not (thing.negated or thing.modifiers):
-            for child in shown:
-                graph.change(child, modifiers=(*graph.things[child].modifiers, Modifier((thing.noun,))))
-            kept = [edge for edge in graph.edges if edge.child not in shown]
-            graph.edges = [replace(edge, parent=shown[0]) if edge.parent == root else edge for edge in kept]
-            graph.roots = sorted({*graph.roots, *shown} - {root})
-            del graph.things[root]
 
 
 def build_graph(sentence: Sentence, parents: tuple[int, ...], of_photos: bool = True) -> Graph:
@@ -254,12 +259,12 @@ def build_graph(sentence: Sentence, parents: tuple[int, ...], of_photos: bool = 
     for k, gap in enumerate(sentence.gaps[: len(sentence.gaps) - stranded]):
         for predicate in gap.predicates:
             _describe(graph, k - 1, predicate)
-    if opening.verb:  # "riding a horse": someone does
-        graph.things[-1] = Mention("thing", 0, 0, negated=graph.things[0].negated)
+    if opening.verb:  # "riding a horse": someone does; but anything can be "covered in snow"
+        subject = "person" if opening.verb.endswith("ing") else "thing"
+        graph.things[-1] = Mention(subject, 0, 0, negated=graph.things[0].negated)
         graph.change(0, negated=False)
         graph.edges.append(Edge(-1, opening.relation, 0, opening.passive))
         graph.roots = [-1 if root == 0 else root for root in graph.roots]
     if of_photos:
         _unwrap_photos(graph)
-        _unwrap_close_ups(graph)
     return graph

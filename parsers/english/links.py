@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english.words import TaggedWord
+from nscl_nl.parsers.tables import word_list
 
 BREAKS = ("conjunction", "comma", "relative")
 DESCRIBING = ("adjective", "noun", "verb", "place", "alone", "only")
@@ -18,6 +19,7 @@ class Link:
     negated: bool = False  # "not on"
     absent: bool = False  # "without", "but no"
     without: bool = False  # which, unlike "no", reaches over "and"
+    excepting: bool = False  # "except", which after a denial affirms
     joint: str = ""  # "and", "or", ",", "that" or "while"
     copula: bool = False
     possessive: bool = False
@@ -25,6 +27,12 @@ class Link:
     @property
     def relation(self) -> str:
         return f"{self.verb} {self.preposition}".strip()
+
+    def denied(self) -> "Link":
+        """ "Without a dog" and "with no dog" deny the dog; "not on a couch" and "holding no cup" deny the relation."""
+        if self.relation in ("", "with"):
+            return replace(self, absent=not self.absent, preposition="")
+        return replace(self, negated=not self.negated)
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,8 @@ class Gap:
 
 def _read_link(words: list[TaggedWord], joint: str) -> Link:
     link = Link(joint=joint, copula=any(word.role == "auxiliary" for word in words))
-    link, negative = replace(link, without=any(word.text == "without" for word in words)), False
+    excepting, negative = any(word.text in word_list("except") for word in words), False
+    link = replace(link, excepting=excepting, without=excepting or any(word.text == "without" for word in words))
     for word in words:
         if word.role == "negation":
             negative = not negative
@@ -51,10 +60,7 @@ def _read_link(words: list[TaggedWord], joint: str) -> Link:
             passive = passive and lexicon.verb_base(link.verb) not in (link.verb, *RESTING)
             vague = word.meaning in ("through", "for") or word.text == "at"  # the typed word says more
             link = replace(link, preposition="" if passive else word.text if vague else word.meaning, passive=passive)
-    # "without a dog" and "with no dog" deny the dog; "not on a couch" and "holding no cup" deny the relation.
-    if link.relation in ("", "with"):
-        return replace(link, absent=negative, preposition="" if negative else link.preposition)
-    return replace(link, negated=negative)
+    return link.denied() if negative else link
 
 
 def _starts_link(piece: list[TaggedWord]) -> int:

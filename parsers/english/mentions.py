@@ -53,6 +53,11 @@ def _describes(word: TaggedWord) -> bool:
     return word.role == "adjective" or lexicon.is_colour(word.text) or word.text in word_list("material")
 
 
+def _denies_adjective(words: list[TaggedWord], at: int) -> bool:
+    """As in "non-red cars". In "non-dog photos" it is the noun that is denied."""
+    return words[at].text == "non" and _role(words, at + 2) in NAMING and _describes(words[at + 1])
+
+
 def _body_end(words: list[TaggedWord], at: int) -> int:
     """Where the run of adjectives and nouns from `at` ends. It takes in "black and white" and "big, not red"."""
     named = False
@@ -74,7 +79,7 @@ def _body_end(words: list[TaggedWord], at: int) -> int:
             if not (ahead < len(words) and _describes(words[ahead])):
                 break
         elif (
-            not (role in ("adverb", "filler", "alone", "conjunction") or words[at].text == "non")
+            not (role in ("adverb", "filler", "alone", "conjunction") or _denies_adjective(words, at))
             or following not in (*NAMING, "filler")
             or (role == "conjunction" and _role(words, at - 1) != "comma")
         ):
@@ -126,6 +131,15 @@ def _split_name(body: list[TaggedWord]) -> int:
     return at
 
 
+def _named_part(body: list[TaggedWord]) -> tuple[int, str]:
+    """Where a phrase's modifiers end, and its noun as typed. Colours with no noun stand for what has them."""
+    joints = [word.text for word in body if word.role == "conjunction"]
+    if joints and all(lexicon.is_colour(word.text) for word in body if word.role in NAMING):
+        return (len(body), "thing") if "or" in joints else (0, " ".join(word.text for word in body))
+    split = _split_name(body)
+    return split, " ".join(word.text for word in body[split:])
+
+
 def _is_predicate(words: list[TaggedWord], start: int, body: list[TaggedWord], opening: list[TaggedWord]) -> bool:
     """Whether a run with no noun describes an earlier one ("the car is red") rather than naming a thing ("a white")."""
     if opening or not all(_describes(word) or word.role not in NAMING for word in body):
@@ -139,6 +153,13 @@ def _is_predicate(words: list[TaggedWord], start: int, body: list[TaggedWord], o
     if lexicon.noun_entry(body[-1].text).kind not in ("idea", "unknown"):  # "orange" may well be a thing
         return before.role in ("auxiliary", *NAMING) or (denied and body[-1].role != "noun")
     return denied or before.role not in ("preposition", "negation")
+
+
+def _denied_quantity(words: list[TaggedWord], start: int, noun: str) -> Quantity | None:
+    """The number that "hardly any" denies. Snow has no number, so hardly any snow is none to speak of."""
+    if _role(words, start - 1) != "negation" or lexicon.is_mass_noun(noun):
+        return None
+    return words[start - 1].quantity
 
 
 def _mention_at(words: list[TaggedWord], start: int) -> Mention | None:
@@ -156,9 +177,8 @@ def _mention_at(words: list[TaggedWord], start: int) -> Mention | None:
         return None
     taught = next((k for k, word in enumerate(body) if word.is_name), None)
     if taught is None:
-        split = _split_name(body)
-        typed = " ".join(word.text for word in body[split:])
-        noun = lexicon.singular(typed)
+        split, typed = _named_part(body)
+        noun = "person" if typed in word_list("someone") else lexicon.singular(typed)
     else:  # In "my dog Rex" the other words describe Rex. What follows a name is another thing: "Rex beach".
         split, end = taught, at + taught + 1
         typed, noun = body[taught].token.text, body[taught].text
@@ -167,11 +187,12 @@ def _mention_at(words: list[TaggedWord], start: int) -> Mention | None:
         start,
         end,
         read_modifiers(body[:split]),
-        next((word.quantity for word in reversed(opening) if word.quantity), None),
+        next((word.quantity for word in reversed(opening) if word.quantity), None)
+        or _denied_quantity(words, start, noun),
         next((word.meaning for word in opening if word.role == "superlative"), ""),
         only=any(word.role == "only" for word in opening),
         alone=any(word.role == "alone" for word in body),
-        plural=typed != noun and (taught is None or len(typed) > len(noun)),
+        plural=lexicon.singular(typed) != typed if taught is None else len(typed) > len(noun),
         named=taught is not None,
     )
     return _with_container_read(words, mention)

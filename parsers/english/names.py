@@ -2,11 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.language.wording import plural
-from nscl_nl.parsers.parser import Reading
 
 Span = tuple[int, int]  # of characters
 
@@ -24,19 +22,19 @@ def _is_inside_compound(text: str, span: Span) -> bool:
     return any(lexicon.entry(lexicon.singular(pair)).noun for pair in pairs if pair)
 
 
-def find_names(text: str, spellings: Mapping[str, str]) -> dict[Span, str]:
-    """Where each name stands, singular or plural. `spellings` gives the name for each spelling; the longest wins."""
+def _pattern(name: str) -> str:
+    """A name's singular and plurals, with a space or a hyphen between its words."""
+    forms = (re.split("[ -]", _unaccented(form)) for form in (lexicon.plural(name), f"{name}s", name))
+    return "|".join("[ -]".join(map(re.escape, words)) for words in forms)
+
+
+def find_names(text: str, names: Sequence[str]) -> dict[Span, str]:
+    """Where each name stands. The longest wins, and then the one that was typed with its own accents."""
     found: dict[Span, str] = {}
-    plain = _unaccented(text)
-    # Of two names that differ only by an accent, the one that was typed comes first.
-    for spelling in sorted(filter(None, spellings), key=lambda spelling: (-len(spelling), spelling not in text)):
-        forms = "|".join(re.escape(_unaccented(form)) for form in (plural(spelling), f"{spelling}s", spelling))
-        for match in re.finditer(rf"(?<!\w)(?:{forms})(?!\w)", plain):
+    plain = _unaccented(text) if names else text
+    for name in sorted(names, key=lambda name: (-len(name), name not in text)):
+        for match in re.finditer(rf"(?<!\w)(?:{_pattern(name)})(?!\w)", plain):
             is_free = all(match.end() <= start or end <= match.start() for start, end in found)
             if is_free and not _is_inside_compound(text, match.span()):
-                found[match.span()] = spellings[spelling]
+                found[match.span()] = name
     return found
-
-
-def with_names(read: Callable[..., list[Reading]], text: str, words: Sequence[str]) -> list[Reading]:
-    return read(text, names=words)

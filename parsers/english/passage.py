@@ -8,19 +8,13 @@ from typing import Any
 
 from nscl_nl.parsers.english.names import find_names
 from nscl_nl.parsers.english.pipeline import dependency_parse
+from nscl_nl.parsers.english.spelling import without_shorthand
+from nscl_nl.parsers.language.wording import ProperName
 
-SPELLED_OUT = (
-    (r"\b(?:no[ -]one|nobody|noone)\b", "no person"),
-    (r"\bwith nothing (?:on|in|inside) (?:it|them)\b", "that is empty"),
-    (r"\bnothing\b(?! but| except)", "no thing"),
-    (r"(?<=[a-z])-(?=[a-z])", " "),
-    (r"\b(?:to|on|at) (?:its|his|her|their) (left|right)(?: side)?(?=$|\W (?:and|but)|[,.])", r"\1 of it"),
-    (r"\b(?:positioned|located|situated|placed|appearing|somewhere|directly) (?=\w)", ""),
-    (r"(?<=\d)\+", " +"),
-    (r"([<>])(=?)", r" \1 \2 "),
-    (r"(?<![\w-])[-!](?=[a-z])", "no "),
-    (r"(?<=[a-z]{2})/(?=[a-z]{2})", " or "),
-    (r"(?<=[a-z])([,;+&])", r" \1 "),
+# A sign's own words deny nothing: "a no smoking sign", "a do not enter sign".
+SIGN = (
+    r"\b(?:do not \w+|no (?:(?!building)\w{3,}ing|entry|entrance|outlet|vacancy|(?:left |right |u )?turns?|\w+ allowed)"
+    r"|(?:(?<=\ba )|(?<=\bthe ))no \w+) (?:signs?|zones?|notices?)\b"
 )
 
 
@@ -34,10 +28,6 @@ class Token:
     attached: bool = False  # no space comes before it, as with "'s"
     name: str = ""  # the taught word that it spells
 
-    @property
-    def tag_(self) -> str:
-        return self.tag
-
 
 def _token(parsed: Any, name: str) -> Token:
     governors = [
@@ -49,12 +39,6 @@ def _token(parsed: Any, name: str) -> Token:
     return Token(parsed.text, parsed.tag_, parsed.dep_, parsed.i, tuple(governors), attached, name)
 
 
-def _spelled_out(text: str) -> str:
-    for pattern, spelled in SPELLED_OUT:
-        text = re.sub(pattern, spelled, text)
-    return " ".join(text.split())
-
-
 @dataclass(frozen=True)
 class Passage:
     """Some of a text's tokens. Patterns match its text, and give its parts as passages."""
@@ -64,10 +48,10 @@ class Passage:
     @staticmethod
     def parse(text: str, names: Sequence[str] = ()) -> "Passage":
         """`text` is already cleaned. Each of `names` in it becomes one token."""
-        text = _spelled_out(text)
-        found = find_names(text, {_spelled_out(name): name for name in names})
-        starting_at = {start: name for (start, _), name in found.items()}
-        parsed = dependency_parse(text, whole=list(found))
+        text = without_shorthand(text, names)
+        found = find_names(text, names)
+        starting_at = {start: ProperName(name) for (start, _), name in found.items()}
+        parsed = dependency_parse(text, whole=[*found, *(sign.span() for sign in re.finditer(SIGN, text))])
         return Passage(tuple(_token(token, starting_at.get(token.idx, "")) for token in parsed))
 
     def __bool__(self) -> bool:
@@ -85,7 +69,7 @@ class Passage:
     def text(self) -> str:
         return "".join(self._pieces)
 
-    def _between(self, start: int, end: int) -> "Passage":
+    def between(self, start: int, end: int) -> "Passage":
         """The tokens whose last character lies in this range of the text."""
         kept, reached = [], 0
         for token, piece in zip(self.tokens, self._pieces, strict=True):
@@ -99,11 +83,11 @@ class Passage:
         found = re.fullmatch(pattern, self.text)
         if found is None:
             return None
-        return {"whole": self} | {group: self._between(*found.span(group)) for group in found.groupdict()}
+        return {"whole": self} | {group: self.between(*found.span(group)) for group in found.groupdict()}
 
     def split(self, pattern: str) -> list["Passage"]:
         edges = [0, *(edge for found in re.finditer(pattern, self.text) for edge in found.span()), len(self.text)]
-        return [self._between(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)]
+        return [self.between(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
     def without(self, pattern: str) -> "Passage":
         return sum(self.split(pattern), Passage())

@@ -16,6 +16,7 @@ class Quantity:
 
 
 SEVERAL = Quantity(2, None, stated=False)
+MANY = Quantity(3, None)  # "hardly any people" denies this many, and so allows one or two
 
 
 def _number(tokens: Sequence[str], at: int) -> tuple[int, int] | None:

@@ -264,10 +264,10 @@ def _all(found: Parts) -> Candidates:
 
 @rule("Is the cat sleeping on the couch?", rf"(?P<aux>{BE}|{DO}) (?P<rest>(?!.* or ).+)")
 def _yes_or_no(found: Parts) -> Candidates:
-    if whole := found["rest"].match(
-        r"(?:this|that|it|these|those) (?:look (?:like )?)?(?P<claim>(?:an?|in|at|on) .+|\w+)"
-    ):
-        yield from ((reading.program, "photo") for reading in list(statement_readings(whole["claim"]))[:1])
+    if whole := found["rest"].match(r"(?:this|that|it|these|those) (?:look like )?(?P<claim>(?:an?|in|at|on) .+|\w+)"):
+        yield from ((reading.program, "photo") for reading in statement_readings(whole["claim"])[:1])
+        return
+    if found["rest"].match(rf"{THIS} (?:look|seem) .+"):  # "does this look fresh" names no thing
         return
     words = read_words(found["rest"])
     texts = [word.text for word in words]
@@ -298,7 +298,7 @@ def _yes_or_no(found: Parts) -> Candidates:
 
 FRAME = {  # the words of a question's own shape, which its rule accounts for
     *("kind", "type", "sort", "breed", "color", "colour", "made", "doing", "number", "see", "same", "count"),
-    *("how", "what", "many", "thing", "located", "called", "show", "contain", "look", "like"),
+    *("how", "what", "many", "thing", "located", "called", "show", "contain"),
 }
 COMPARING = ("more", "fewer", "less", "than", "equal")
 

@@ -2,22 +2,29 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
 
 from nscl_nl.errors import UserError
+from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.cleaning import clean
-from nscl_nl.parsers.english.attachment import Sentence, attachments
+from nscl_nl.parsers.english.attachment import Sentence, attachments, check_size
 from nscl_nl.parsers.english.coverage import unused_words
 from nscl_nl.parsers.english.dates import split_dates
 from nscl_nl.parsers.english.graph import Graph, build_graph
+from nscl_nl.parsers.english.keywords import LIKELY, Keywords, part_keywords
+from nscl_nl.parsers.english.links import DESCRIBING
+from nscl_nl.parsers.english.mentions import find_mentions
 from nscl_nl.parsers.english.passage import Passage
 from nscl_nl.parsers.english.ranker import shipped
+from nscl_nl.parsers.english.spelling import with_plain_denials
 from nscl_nl.parsers.english.statements import ATTRIBUTES, Compiler, all_of
+from nscl_nl.parsers.english.styles import Style, split_styles
 from nscl_nl.parsers.english.words import TaggedWord, read_words
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.program_text import looks_like_program, read_program
+from nscl_nl.parsers.language.wording import conjuncts
 from nscl_nl.parsers.parser import FactRule, Reading
 
 PHOTOS = "(?:photo|photograph|picture|pic|image|shot|snap|snapshot)"
@@ -35,6 +42,7 @@ PHOTOS_OF = re.compile(
 )
 ANY_PHOTO = p.Exist(p.Scene())
 DOUBTFUL = 0.05  # a reading less likely than this, against the best, is not worth showing
+MOST_WEIGHED_RELATIONS = 2  # in a longer description one attachment changes little
 SAME = "|".join(ATTRIBUTES)
 
 
@@ -98,13 +106,13 @@ def comparison(passage: Passage) -> p.Truth | None:
                 continue
             first, second = objects_of(read_words(found["a"])), objects_of(read_words(found.get("b") or found["a"]))
             if first and second:
-                others = [next(statement_readings(other)).program for other in clauses[:k] + clauses[k + 1 :] if other]
+                others = [statement_readings(other)[0].program for other in clauses[:k] + clauses[k + 1 :] if other]
                 truths = [other for other in others if isinstance(other, p.Truth)]
                 return all_of([*truths, build(first, second, found["word"].text)])
     return None
 
 
-def _loose_wording(passage: Passage, sentence: Sentence, compiler: Compiler) -> str:
+def _loose_wording(typed: str, sentence: Sentence, compiler: Compiler) -> str:
     """The words of the clauses that are not strict. A text vector cannot negate: "no dog" lies close to "dog"."""
     graph, kept = compiler.graph, list[TaggedWord]()
     for k, mention in enumerate(sentence.mentions):
@@ -113,24 +121,91 @@ def _loose_wording(passage: Passage, sentence: Sentence, compiler: Compiler) -> 
         if root not in graph.things or not (compiler.is_strict(root) or either):
             start = sentence.mentions[k - 1].end if k else 0
             kept += sentence.words[start : mention.end if k + 1 < len(sentence.mentions) else None]
+    if all(word.role in ("noun", "comma") for word in kept) and typed == " ".join(word.text for word in sentence.words):
+        return ""  # "dog, frisbee, park" is a list, and describes no scene
     if len(kept) == len(sentence.words):
-        return passage.text
-    return " ".join(word.text for word in kept if word.role not in ("negation", "comma"))
+        return typed
+    return " ".join(word.text for word in kept if word.role not in ("negation", "absence", "comma"))
 
 
-def statement_readings(passage: Passage, of_photos: bool = True) -> Iterator[Reading]:
-    if compared := comparison(passage):
-        yield Reading(compared)
-        return
-    sentence, found = graphs(read_words(passage), of_photos)
-    if not found:  # "blurry", "smiling", "not blurry"
-        negations = sum(word.role == "negation" for word in sentence.words)
-        rest = " ".join(word.text for word in sentence.words if word.role != "negation")
-        yield Reading(p.Not(p.Photo(rest)) if negations % 2 and rest else p.Photo(passage.text))
+def _nounless(words: list[TaggedWord], typed: str, styles: Sequence[Style]) -> p.Truth:
+    """As in "smiling", "not smiling", or what is left of "smiling, at night"."""
+    truths = [style.truth for style in styles]
+    if styles and not any(word.role in DESCRIBING for word in words):
+        return all_of(truths)
+    negations = sum(word.role == "negation" for word in words)
+    rest = " ".join(word.text for word in words if word.role != "negation")
+    return all_of([p.Not(p.Photo(rest)) if negations % 2 and rest else p.Photo(typed), *truths])
+
+
+def _clause_readings(
+    words: list[TaggedWord], typed: str, styles: Sequence[Style] = (), of_photos: bool = True
+) -> list[Reading]:
+    """One reading for each likely attachment. `typed` is the clause as it was typed, with its styles."""
+    sentence, found = graphs(words, of_photos)
+    if not found:
+        truth = _nounless(words, typed, styles)
+        return [Reading(truth, unused=unused_words(words, truth) if styles else ())]
+    readings = []
     for score, graph in found:
         compiler = Compiler(graph)
-        truth = compiler.truth(_loose_wording(passage, sentence, compiler)) or ANY_PHOTO
-        yield Reading(truth, math.exp(score), tuple(graph.triples()), unused_words(sentence.words, truth))
+        truth = compiler.truth(_loose_wording(typed, sentence, compiler), styles) or ANY_PHOTO
+        readings.append(Reading(truth, math.exp(score), tuple(graph.triples()), unused_words(words, truth)))
+    return readings
+
+
+def statement_readings(passage: Passage, of_photos: bool = True) -> list[Reading]:
+    if compared := comparison(passage):
+        return [Reading(compared)]
+    return _clause_readings(read_words(passage), passage.text, of_photos=of_photos)
+
+
+def _keywords_reading(keywords: Keywords, styles: Sequence[Style]) -> Reading:
+    parts = [_clause_readings(words, " ".join(word.text for word in words))[0] for words in keywords]
+    truths = [truth for part in parts for truth in conjuncts(part.program)]
+    return Reading(
+        all_of([*truths, *(style.truth for style in styles)]),
+        triples=tuple(triple for part in parts for triple in part.triples),
+        unused=tuple(word for part in parts for word in part.unused),
+    )
+
+
+def _search_readings(passage: Passage) -> list[Reading]:
+    if compared := comparison(passage):
+        return [Reading(compared)]
+    rest, affirmed, styles = split_styles(passage)
+    readings = []
+    for probability, keywords in part_keywords(read_words(rest.without(PHOTOS_OF.pattern))):
+        check_size(sum(len(find_mentions(words)) for words in keywords))
+        if len(keywords) == 1:
+            found = ranked(_clause_readings(keywords[0], affirmed.text, styles))
+        else:
+            found = [_keywords_reading(keywords, styles)]
+        readings += [replace(reading, probability=probability * reading.probability) for reading in found]
+    return readings
+
+
+def _is_worth_weighing(truth: p.Truth) -> bool:
+    """A second reading doubles a search's work. For attachments it pays only where boxes can tell the two apart."""
+    relations = sum(isinstance(node, p.Related) for node in truth.walk())
+    nouns = [node.concept for node in truth.walk() if isinstance(node, p.Filter) and node.objects == p.Scene()]
+    are_detected = all(lexicon.noun_entry(noun).link for noun in nouns)
+    return relations <= 1 or (relations <= MOST_WEIGHED_RELATIONS and are_detected)
+
+
+def _weighed(readings: list[Reading]) -> list[Reading]:
+    """The best two readings as one, if the second is likely too. What both ask for stays outside the mixture."""
+    if len(readings) == 1 or readings[1].probability < LIKELY:
+        return readings
+    best, second = readings[:2]
+    ours, theirs = conjuncts(best.program), conjuncts(second.program)
+    only_ours, only_theirs = [t for t in ours if t not in theirs], [t for t in theirs if t not in ours]
+    if not (only_ours and only_theirs and _is_worth_weighing(all_of(only_ours))):
+        return readings
+    total = best.probability + second.probability
+    mixture = p.Weighed(round(100 * best.probability / total), all_of(only_ours), all_of(only_theirs))
+    program = all_of([mixture, *(truth for truth in ours if truth in theirs)])
+    return [replace(best, program=program, probability=total), *readings[2:]]
 
 
 def ranked(readings: list[Reading]) -> list[Reading]:
@@ -156,7 +231,7 @@ def read_search(
         if not isinstance(program, p.Truth):
             raise UserError("A search must be true or false of a photo; use Exist(...), Exactly(...) or the like")
         return [Reading(program)]
-    request = REQUEST.sub("", clean(text)).removesuffix(" please")
+    request = with_plain_denials(REQUEST.sub("", clean(text)).removesuffix(" please"), names)
     rest, dates = request, list[p.Truth]()
     for rule in rules:
         rest, facts = rule(rest, today or date.today())
@@ -165,7 +240,7 @@ def read_search(
     only_dates = dates and re.fullmatch(
         rf"(?:(?:all|any|the|my|our|of|taken|everything|anything|{PHOTOS}s?)\b|\W)*", rest
     )
-    readings = [] if only_dates else list(statement_readings(Passage.parse(rest, names))) if rest else []
+    readings = [] if only_dates else _search_readings(Passage.parse(rest, names)) if rest else []
     if not readings:  # "photos", "my photos from 2019"
         return [Reading(all_of(dates) if dates else ANY_PHOTO)]
-    return ranked([replace(r, program=all_of([r.program, *dates])) for r in readings if isinstance(r.program, p.Truth)])
+    return [replace(r, program=all_of([*conjuncts(r.program), *dates])) for r in _weighed(ranked(readings))]

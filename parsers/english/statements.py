@@ -1,6 +1,6 @@
 """Scene graphs to programs that say whether a photo fits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import pairwise
@@ -9,6 +9,7 @@ from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english.graph import Edge, Graph
 from nscl_nl.parsers.english.mentions import Mention, Modifier
 from nscl_nl.parsers.english.quantities import Quantity
+from nscl_nl.parsers.english.styles import Style
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.tables import meanings, word_list
 
@@ -123,6 +124,16 @@ class Compiler:
     def _below(self, thing: int) -> list[int]:
         return [thing, *(k for edge in self.graph.edges if edge.parent == thing for k in self._below(edge.child))]
 
+    def _less_wanted(self, root: int) -> p.Objects:
+        """A root's objects. A denial spares what the text asks for: "a dog and no other animals" keeps its dog."""
+        objects, things = self.objects(root), self.graph.things
+        noun = things[root].noun
+        if not things[root].negated or objects != p.every(noun):
+            return objects
+        wanted = [k for k in things if not things[self.graph.subject_of(k)].negated and things[k].noun != noun]
+        spared = [self.described(k) for k in wanted if lexicon.is_kind_of(things[k].noun, noun)]
+        return p.Exclude(objects, reduce(p.Union, spared)) if spared else objects
+
     def claim(self, root: int) -> p.Truth:
         """That a root and its relations are in the photo, as many times as it says."""
         mention = self.graph.things[root]
@@ -131,7 +142,7 @@ class Compiler:
         if mention.noun == "photo" and mention.modifiers:
             looks = [(any_of([p.Photo(f"{o} photo") for o in m.options]), m) for m in mention.modifiers]
             return all_of([p.Not(look) if modifier.negated else look for look, modifier in looks])
-        claims = [tally(self.objects(root), mention.quantity)]
+        claims = [tally(self._less_wanted(root), mention.quantity)]
         for k in self._below(root)[1:]:
             if self.graph.things[k].quantity and not self.graph.edges_into(k)[0].negated:
                 claims.append(tally(self.around(k), self.graph.things[k].quantity))
@@ -182,13 +193,13 @@ class Compiler:
         pairs = [(a, b) for a, b in pairwise(plain) if set(classes[a]) & set(classes[b])]
         return [p.Exist(p.Related(self.objects(a), p.BESIDES, self.objects(b))) for a, b in pairs]
 
-    def truth(self, wording: str) -> p.Truth | None:
-        """The whole graph. Its loose clauses are weighed together with `wording`, their own words."""
+    def truth(self, wording: str, styles: Sequence[Style] = ()) -> p.Truth | None:
+        """The whole graph, in these styles. Its loose clauses are weighed together with `wording`, their own words."""
         groups: dict[int, list[int]] = {}
         for root in self.graph.roots:
             groups.setdefault(self.graph.alternative_to.get(root, root), []).append(root)
-        loose: list[p.Truth] = []
-        strict: list[p.Truth] = []
+        loose = [style.truth for style in styles if not style.negated]
+        strict = [style.truth for style in styles if style.negated]
         for roots in groups.values():
             claims = [p.Not(self.claim(k)) if self.graph.things[k].negated else self.claim(k) for k in roots]
             if len(roots) > 1:

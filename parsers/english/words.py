@@ -6,18 +6,20 @@ lists, and whether a word is a verb is a learned choice in which spaCy's tag is 
 
 import math
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english.passage import Passage, Token
-from nscl_nl.parsers.english.quantities import SEVERAL, Quantity, read_quantity
+from nscl_nl.parsers.english.quantities import MANY, SEVERAL, Quantity, read_quantity
 from nscl_nl.parsers.english.ranker import Features, Ranker, shipped
-from nscl_nl.parsers.tables import meanings, table, word_list
+from nscl_nl.parsers.english.usage import is_in_dictionary, takes_object, times_written
+from nscl_nl.parsers.tables import meanings, word_list
 
 LISTED_ROLES = ("article", "pronoun", "auxiliary", "relative", "negation", "conjunction", "filler", "only", "alone",
-                "several", "have", "state")  # fmt: skip
+                "several", "have", "state", "absence")  # fmt: skip
 ARTICLES = ("a", "an", "the")
 LONGEST_PHRASE = 8
+GERUND_LEAN = 3  # "building" is a noun since "build" is under this many times as common; "sleep" is far commoner
 
 
 @dataclass(frozen=True)
@@ -36,25 +38,29 @@ class TaggedWord:
         return bool(self.token.name) and self.role == "noun"
 
 
-Word = TaggedWord
-
-
 @cache
 def _phrases() -> dict[str, tuple[str, str]]:
     found = {phrase: (role, "") for role in LISTED_ROLES for phrase in word_list(role)}
     for role in ("place", "superlative", "preposition"):
         found |= {wording: (role, meaning) for wording, meaning in meanings(f"{role}s").items()}
-    names = [name for row in table("classes") for name in ",".join([row[0], *row[2:4]]).split(",") if " " in name]
+    classes = lexicon.detector_classes()
+    names = [name for row in classes for name in (row.name, *row.same, *row.narrower) if " " in name]
     plurals = [name + ending for name in names for ending in ("", "s", "es")] + ["computer mice"]
     return (
         found
-        | dict.fromkeys([*plurals, *word_list("anything"), *word_list("close-up")], ("noun", ""))
+        | dict.fromkeys([*plurals, *word_list("anything")], ("noun", ""))
         | {"'s": ("possessive", ""), "'": ("possessive", "")}
     )
 
 
+@lru_cache(maxsize=50_000)
 def is_function_word(text: str) -> bool:
     return _phrases().get(text, ("noun",))[0] != "noun" or read_quantity(text.split(), 0) is not None
+
+
+def is_listed_noun(text: str) -> bool:
+    """Whether a phrase is always one noun, as the detector's "wine glass" is."""
+    return _phrases().get(text, ("",))[0] == "noun"
 
 
 def _phrase_at(texts: list[str], at: int) -> tuple[int, str, str] | None:
@@ -84,6 +90,8 @@ def _listed(tokens: tuple[Token, ...], at: int, before: list[TaggedWord]) -> tup
     next_name = next((k for k in range(at, len(tokens)) if tokens[k].name), len(tokens))
     phrase = _phrase_at(texts[:next_name], at)
     if (counted := read_quantity(texts, at)) and counted[1] >= (phrase[0] if phrase else 0):
+        if counted[0].most == 0:  # "zero people"
+            return TaggedWord(" ".join(texts[at : counted[1]]), "negation", token), counted[1]
         return TaggedWord(" ".join(texts[at : counted[1]]), "quantity", token, quantity=counted[0]), counted[1]
     if not phrase:
         is_word = any(c.isalnum() or c > "\u2100" for c in token.text)
@@ -100,18 +108,22 @@ def _listed(tokens: tuple[Token, ...], at: int, before: list[TaggedWord]) -> tup
             word.role in ("auxiliary", "negation", "quantity") or word.text in word_list("photo") for word in before
         )
         role = "filler" if stated and not after_article and token.tag != "NN" else "content"
+    elif role == "absence" and not any(word.role in ("content", "noun") for word in before):
+        role = "negation"
     elif after_article and role in ("preposition", "auxiliary", "have", "negation"):  # "a no parking sign"
         return TaggedWord(token.text, "adjective" if role == "negation" else "content", token), at + 1
     elif token.text == "her" and (end == len(texts) or texts[end] in _phrases() or not texts[end].isalpha()):
         role = "pronoun"
+    if texts[at:end] == ["hardly", "any"]:
+        return TaggedWord("hardly any", "negation", tokens[end - 1], quantity=MANY), end
     quantity = SEVERAL if role == "several" else None
     return TaggedWord(
         " ".join(texts[at:end]), "quantity" if quantity else role, tokens[end - 1], meaning, quantity
     ), end
 
 
-def listed_words(text: str | Passage) -> list[TaggedWord]:
-    tokens = (Passage.parse(text) if isinstance(text, str) else text).tokens
+def listed_words(passage: Passage) -> list[TaggedWord]:
+    tokens = passage.tokens
     words: list[TaggedWord] = []
     at = 0
     while at < len(tokens):
@@ -159,17 +171,43 @@ def may_be_verb(word: TaggedWord) -> bool:
     return word.role == "content" and lexicon.verb_base(word.text) is not None
 
 
+def _is_keyword(words: list[TaggedWord], at: int) -> bool:
+    """Whether a word that can be a verb is one more noun of a bare list: "dog park sunset", "building bicycle"."""
+    if any(word.role not in ("content", "noun", "comma", "negation") and word.text != "of" for word in words):
+        return False
+    text = words[at].text
+    found, base = lexicon.noun_entry(text), lexicon.verb_base(text) or text
+    if found.kind in ("idea", "unknown"):
+        return False
+    previous = words[at - 1].text if at else ""
+    follows_agent = lexicon.noun_entry(previous).kind in ("person", "animal")
+    if lexicon.is_inflected(text):
+        return text.endswith("ing") and not follows_agent and lexicon.entry(base).verb <= GERUND_LEAN * found.noun
+    agrees = follows_agent and (base == text) == (lexicon.singular(previous) != previous)  # "dog drinks water"
+    return not (agrees and at + 1 < len(words)) and (bool(found.link) or found.noun >= lexicon.entry(base).verb)
+
+
+def _has_object(words: list[TaggedWord], at: int) -> bool:
+    """Whether a gerund before a noun acts on it ("holding cups") and does not name its kind ("cutting boards")."""
+    gerund, following = words[at].text, words[at + 1].text
+    return takes_object(gerund) and not (is_in_dictionary(gerund, following) or times_written(gerund, following))
+
+
 def _open_role(words: list[TaggedWord], at: int, verbs: Ranker) -> str:
     word = words[at]
     text, found = word.text, lexicon.entry(word.text)
     after_article = at > 0 and (words[at - 1].role in ("quantity", "possessive") or words[at - 1].text in ARTICLES)
     is_listed = at > 0 and words[at - 1].text == "and" and found.link == "same"  # "a suit and tie"
-    may_act = may_be_verb(word) and not (after_article or is_listed)
+    may_act = may_be_verb(word) and not (after_article or is_listed or _is_keyword(words, at))
+    if may_act and at == 0 and len(words) > 1 and _has_object(words, at):
+        return "verb"
     if may_act and verbs.log_probabilities(verb_options(words, at))[1] > math.log(0.5):
         before = next((w for w in reversed(words[:at]) if not lexicon.is_modifier(w.text)), None)
         opens_phrase = before is None or before.role in ("preposition", "article") or before.text in ("no", "without")
         names_next = at + 1 < len(words) and words[at + 1].role in ("content", "noun")
-        if not (opens_phrase and names_next):
+        if not (opens_phrase and names_next) or (
+            at > 0 and before and before.text == "without" and _has_object(words, at)
+        ):
             return "verb"
         if lexicon.is_inflected(text):  # "sleeping cats", "on tiled floors"
             return "adjective"

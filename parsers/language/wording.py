@@ -1,25 +1,32 @@
 """Programs in plain words, to show people how a text was read."""
 
 import calendar
+import re
 from collections.abc import Sequence
 from datetime import date
+from string import capwords
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.lexicon import plural
+from nscl_nl.parsers.tables import table, word_list
 
-PLURALS = {"person": "people", "man": "men", "woman": "women", "child": "children", "knife": "knives", "mouse": "mice",
-           "sheep": "sheep", "someone": "people", "foot": "feet"}  # fmt: skip
+VOWEL_SOUND = "(?!uni|use|uti|ute|eu|one )[aeiou]|hour"
+SAYING = ("says", "saying", "say", "reads")
 
 
-def plural(noun: str) -> str:
-    front, _, last = noun.rpartition(" ")
-    if last in PLURALS:
-        last = PLURALS[last]
-    elif last.endswith("y") and last[-2:-1] not in "aeou":
-        last = last[:-1] + "ies"
-    elif last.endswith(("ss", "us", "sh", "ch", "x")) or not last.endswith("s"):
-        last += "es" if last.endswith(("s", "sh", "ch", "x")) else "s"
-    return f"{front} {last}".strip()
+class ProperName(str):
+    """A taught word in a program. It equals its plain text, and only tells the wording to use no article."""
+
+    __slots__ = ()
+
+
+def conjuncts(program: p.Program) -> list[p.Truth]:
+    """The truths that a search asks for all together."""
+    if isinstance(program, p.And):
+        return [*conjuncts(program.first), *conjuncts(program.second)]
+    assert isinstance(program, p.Truth)
+    return [program]
 
 
 def counted(number: int, noun: str) -> str:
@@ -41,7 +48,7 @@ def _relation(relation: p.Relation, other: str, many: bool) -> str:
         case p.Inverse(name):
             passive = lexicon.is_inflected(name) and not name.endswith("ing")
             return f"{name} by {other}" if passive else f"with {other} {name} {them}"
-    return f"and, apart from {them}, {other}" if relation == p.BESIDES else f"{relation} {other}"
+    return f"{relation} {other}"
 
 
 def _before_relation(subjects: p.Objects, many: bool) -> str:
@@ -49,14 +56,66 @@ def _before_relation(subjects: p.Objects, many: bool) -> str:
     return things(subjects, many) + (" and" if isinstance(subjects, p.Related) else "")
 
 
+def _noun(noun: str, many: bool) -> str:
+    shown = plural(noun) if many and not lexicon.is_mass_noun(noun) else noun
+    is_capitalised = isinstance(noun, ProperName) and noun.split()[0] not in word_list("article")  # not "our car"
+    return capwords(shown) if is_capitalised else shown
+
+
+def _is_finite_verb(word: str) -> bool:
+    """As "sleeps" and "sit" are, which cannot stand before a noun as "sleeping" can."""
+    base, found = lexicon.verb_base(word), lexicon.noun_entry(word)
+    is_verb = base is not None and lexicon.entry(base).verb > max(found.noun, lexicon.entry(word).adjective)
+    return is_verb and not lexicon.is_inflected(word) and not lexicon.is_colour(word)
+
+
+def _described(node: p.Filter, many: bool) -> str:
+    """A set with its modifiers in the order that they were typed: "big red bus on the left"."""
+    modifiers: list[str] = []
+    inner: p.Objects = node
+    while isinstance(inner, p.Filter) and inner.objects != p.Scene():
+        modifiers.insert(0, inner.concept)
+        inner = inner.objects
+    is_name = isinstance(p.head_noun(inner), ProperName)
+    before, after = [], []
+    for word in modifiers:
+        if _is_finite_verb(word) and not is_name:
+            after.append(f"that {word}")
+        elif is_name:  # "Rex the dog", "Rex sleeping"
+            after.append(
+                word if " " in word or lexicon.is_modifier(word) or lexicon.is_inflected(word) else f"the {word}"
+            )
+        elif (" " in word and not lexicon.is_colour(word.split()[-1])) or lexicon.entry(word).adverb > lexicon.entry(
+            word
+        ).adjective:
+            after.append(word)
+        else:
+            before.append(word)
+    return " ".join([*before, things(inner, many), *after])
+
+
+def _options(node: p.Objects, noun: p.Objects) -> list[str]:
+    """The modifiers of a set such as "red or blue cars". There are none for a set of another shape."""
+    match node:
+        case p.Filter(inner, word) if inner == noun:
+            return [word]
+        case p.Union(first, second) if (earlier := _options(first, noun)) and (later := _options(second, noun)):
+            return earlier + later
+    return []
+
+
 def things(node: p.Node, many: bool = False) -> str:
     """A set or an object, with no article."""
     match node:
         case p.Filter(p.Scene(), noun):
-            return plural(noun) if many else noun
-        case p.Filter(objects, word):
-            after = " " in word and not lexicon.is_colour(word.split()[-1])
-            return f"{things(objects, many)} {word}" if after else f"{word} {things(objects, many)}"
+            return _noun(noun, many)
+        case p.Filter():
+            return _described(node, many)
+        case p.Related(subjects, str(verb), p.Filter(p.Scene(), text)) if verb in SAYING:
+            return f"{things(subjects, many)} saying \u201c{text}\u201d"
+        case p.Related(subjects, p.BESIDES, objects):
+            is_same = subjects == objects and not many
+            return f"{things(subjects, many)} and {'another ' + things(objects) if is_same else one(objects)}"
         case p.Related(subjects, relation, objects):
             return f"{_before_relation(subjects, many)} {_relation(relation, one(objects), many)}"
         case p.Relate(anchor, relation):
@@ -67,8 +126,9 @@ def things(node: p.Node, many: bool = False) -> str:
             return f"{things(first, many)} that is also {one(second)}"
         case p.Union(first, second):
             return f"{things(first, many)} or {things(second, many)}"
-        case p.Exclude(objects, p.Filter(inner, word)) if inner == p.every(p.head_noun(objects) or "thing"):
-            return f"{things(objects, many)} that {'are' if many else 'is'} not {word}"
+        case p.Exclude(objects, unwanted) if words := _options(unwanted, p.every(p.head_noun(objects) or "thing")):
+            denial = f"not {words[0]}" if len(words) == 1 else f"neither {' nor '.join(words)}"
+            return f"{things(objects, many)} that {'are' if many else 'is'} {denial}"
         case p.Exclude(objects, p.Related(_, p.Inverse(name), others)) if not lexicon.is_inflected(name):
             return f"{_before_relation(objects, many)} {_relation(p.Inverse(name), 'no ' + things(others), many)}"
         case p.Exclude(objects, p.Related(_, relation, others)):
@@ -82,11 +142,72 @@ def things(node: p.Node, many: bool = False) -> str:
     return "things" if many else "thing"
 
 
+def _takes_no_article(noun: str) -> bool:
+    is_plural = noun.endswith("s") and plural(noun) == noun
+    is_foreign = not noun.isascii() and not lexicon.noun_entry(noun).noun
+    is_name = isinstance(noun, ProperName) or noun in word_list("someone")
+    return is_name or is_plural or is_foreign or lexicon.is_mass_noun(noun)
+
+
+def _is_adjective(word: str) -> bool:
+    """Whether a word in a noun's place only describes, as in "a man in red"."""
+    if isinstance(word, ProperName) or not lexicon.is_modifier(word):
+        return False
+    return lexicon.is_colour(word.split()[-1]) or not lexicon.noun_entry(word).noun
+
+
 def one(node: p.Node) -> str:
+    """A set or an object, with the article that it needs."""
+    match node:
+        case p.Union(first, second):
+            return f"{one(first)} or {one(second)}"
+        case p.Scene():
+            return "something"
+        case p.Filter(p.Scene(), word) if _is_adjective(word):
+            return f"something {word}"
     phrase, noun = things(node), p.head_noun(node) or ""
-    if noun in ("someone", "somebody", "anyone") or (noun.endswith("s") and plural(noun) == noun):
+    if phrase.split()[0] in p.SUPERLATIVES or noun in word_list("one of a kind"):
+        return f"the {phrase}"
+    if _takes_no_article(noun):
         return phrase
-    return f"{'an' if phrase[0] in 'aeiou' else 'a'} {phrase}"
+    return f"{'an' if re.match(VOWEL_SOUND, phrase) else 'a'} {phrase}"
+
+
+def _is_style(phrase: str) -> bool:
+    return any(phrase == row[0] for row in table("styles"))
+
+
+def _style_clause(truth: p.Truth) -> str:
+    """A style as it is said after the things: "in a blurry photo", "not looking at the camera". Else nothing."""
+    match truth:
+        case p.Photo(phrase) if _is_style(phrase):
+            return f"in {phrase}" if phrase.startswith(("a ", "an ")) else phrase
+        case p.Not(denied) if clause := _style_clause(denied):
+            return f"not {clause}"
+    return ""
+
+
+def _less_repeats(clauses: list[p.Truth]) -> list[p.Truth]:
+    """The program of "a man and a woman" asks for each and then for the pair, which need not all be said."""
+    repeats: list[p.Truth] = []
+    for truth in clauses:
+        match truth:
+            case p.Exist(p.Related(first, p.BESIDES, second)) if {p.Exist(first), p.Exist(second)} <= {*clauses}:
+                repeats.append(p.Exist(first) if first == second else truth)
+    return [truth for truth in clauses if truth not in repeats]
+
+
+def _all_in_words(truths: list[p.Truth]) -> str:
+    unwrapped = [truth.truth if isinstance(truth, p.Depicts) else truth for truth in truths]
+    clauses = _less_repeats([clause for truth in unwrapped for clause in conjuncts(truth)])
+    subjects = [truth for truth in clauses if not _style_clause(truth)] or clauses[:1]
+    *earlier, last = map(in_words, subjects)
+    # After a relation, a bare "and" would seem to go on with that relation's object.
+    if any(isinstance(node, p.Related | p.Weighed) for truth in subjects[:-1] for node in truth.walk()):
+        listed = "; and ".join([*earlier, last])
+    else:
+        listed = f"{', '.join(earlier)} and {last}" if earlier else last
+    return ", ".join([listed, *(_style_clause(truth) for truth in clauses if truth not in subjects)])
 
 
 def in_words(node: p.Node) -> str:
@@ -96,11 +217,15 @@ def in_words(node: p.Node) -> str:
         case p.Exist(objects):
             return one(objects)
         case p.Not(p.Exist(objects)):
-            return f"no {things(objects)} in the photo"
+            return f"no {things(objects, many=not isinstance(p.head_noun(objects), ProperName))}"
+        case p.Not(p.AtLeast(objects, number)) if number > 1:
+            return in_words(p.AtMost(objects, number - 1))
+        case p.Not(p.Photo() | p.Taken() | p.TakenInMonth() | p.Fact() | p.Tally() as truth):
+            return f"not {in_words(truth)}"
         case p.Not(truth):
             return f"not ({in_words(truth)})"
-        case p.And(first, second):
-            return f"{in_words(first)}; and {in_words(second)}"
+        case p.And():
+            return _all_in_words(conjuncts(node))
         case p.Or(first, second):
             return f"({in_words(first)} or {in_words(second)})"
         case p.Tally(objects, number):
@@ -110,7 +235,7 @@ def in_words(node: p.Node) -> str:
             form = {p.CGreaterThan: "more {} than {}", p.CLessThan: "fewer {} than {}", p.CEqual: "as many {} as {}"}
             return form[type(node)].format(things(first, True), things(second, True))
         case p.Photo(phrase):
-            return f"looks like \u201c{phrase}\u201d"
+            return phrase if _is_style(phrase) else f"a photo that looks like \u201c{phrase}\u201d"
         case p.Depicts(_, truth):
             return in_words(truth)
         case p.Weighed(_, first, second):

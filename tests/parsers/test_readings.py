@@ -6,6 +6,7 @@ from unittest.mock import Mock
 import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
+from short_programs import short
 
 from nscl_nl.errors import UserError
 from nscl_nl.parsers.english import passage
@@ -15,18 +16,9 @@ from nscl_nl.parsers.english.questions import RULES, read_question
 from nscl_nl.parsers.english.readings import read_search
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.program_text import read_program
-from nscl_nl.parsers.language.wording import in_words
+from nscl_nl.parsers.language.wording import conjuncts, in_words
 
 TODAY = date(2025, 3, 12)
-
-
-def short(program):
-    """`<dog>` for the set of dogs, and no `Depicts`."""
-
-    def bare(node):
-        return bare(node.truth) if isinstance(node, p.Depicts) else node.with_children(bare)
-
-    return re.sub(r'Filter\(Scene\(\), "([^"]*)"\)', r"<\1>", str(bare(program))).replace('"', "'")
 
 
 SEARCHES = {
@@ -66,7 +58,7 @@ SEARCHES = {
     "two cats on a bed and one dog": "And(Exactly(Related(<cat>, 'on', <bed>), 2), Exactly(<dog>, 1))",
     "a man left of a car and right of a bus": "Exist(Related(Related(<man>, 'left of', <car>), 'right of', <bus>))",
     "a suit and tie on a bed": "And(Exist(Related(<suit>, 'on', <bed>)), Exist(Related(<tie>, 'on', <bed>)))",
-    "a close-up of a pizza on a plate": "Exist(Related(Filter(<pizza>, 'close up'), 'on', <plate>))",
+    "a close-up of a pizza on a plate": "And(Photo('a close-up photo'), Exist(Related(<pizza>, 'on', <plate>)))",
     "two dogs": "Exactly(<dog>, 2)",
     "just 2 wine glasses": "Exactly(<wine glass>, 2)",
     "twenty-one birds": "Exactly(<bird>, 21)",
@@ -126,14 +118,6 @@ def test_an_either_or_question_is_never_answered_yes():
     assert read_question("Is the man sitting on the bench or standing next to it?") == []
 
 
-def test_the_reading_shows_what_a_relation_hangs_on():
-    readings = read_search("a man holding a cup next to a laptop")
-    assert {in_words(reading.program) for reading in readings} == {
-        "a man holding a cup next to a laptop",
-        "a man holding a cup and next to a laptop",
-    }
-
-
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.example)
 def test_each_question_rule_reads_its_own_example(rule):
     assert read_question(rule.example)[0].features[0].startswith(rule.read.__name__.strip("_") + ":")
@@ -149,11 +133,22 @@ def test_no_reading_drops_a_relation_that_boxes_can_judge(text):
     assert [reading.unused for reading in read_question(text)] == [()]
 
 
-def test_a_doubtful_attachment_gives_ranked_readings():
-    readings = read_search("a man holding a cup next to a laptop")
-    assert {r.triples[1] for r in readings} == {("man", "next to", "laptop"), ("cup", "next to", "laptop")}
-    assert readings[0].probability >= readings[1].probability
-    assert sum(r.probability for r in readings) == pytest.approx(1)
+def test_a_doubtful_attachment_is_weighed_and_the_reading_shows_both():
+    best = read_search("a man holding a cup next to a bottle in 2019, no dogs")[0].program
+    mixture, *shared = conjuncts(best)
+    assert {in_words(mixture.first), in_words(mixture.second)} == {
+        "a man holding a cup next to a bottle",
+        "a man holding a cup and next to a bottle",
+    }
+    assert 50 <= mixture.percent <= 80
+    assert [short(truth) for truth in shared] == ["Not(Exist(<dog>))", "Taken('2019-01-01', '2019-12-31')"]
+
+
+def test_readings_are_ranked_and_their_probabilities_sum_to_one():
+    chances = [reading.probability for reading in read_search("a man on a bench in a park near a lake with a dog")]
+    assert len(chances) > 1
+    assert chances == sorted(chances, reverse=True)
+    assert sum(chances) == pytest.approx(1)
 
 
 def test_what_is_denied_stays_out_of_the_whole_photo_phrase():
