@@ -51,7 +51,7 @@ def main(queries: Path, library: Path, limits: list[int]) -> None:
         [program for program in programs if searching(program, top=TOP, near=True).is_stored == wanted][:limit]
         for wanted, limit in zip((True, False), limits or [len(programs)] * 2, strict=True)
     )
-    ids = np.unique(derived.store.photos_in())
+    ids = np.unique(derived.store.files.photos_in())
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         parts = pool.map(partial(run_in_full, library, stored + others), np.array_split(ids, os.cpu_count() or 1))
         truth = dict(zip(stored + others, np.concatenate(list(parts), 1), strict=True))

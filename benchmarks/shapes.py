@@ -28,12 +28,12 @@ import shape_scenes as shapes
 from shape_detector import train_detector
 
 from nscl_nl.concept_file import ConceptFile
+from nscl_nl.evidence.scene_cache import SceneCache
 from nscl_nl.index import Library
 from nscl_nl.learning import curriculum
 from nscl_nl.learning.glove import starting_vectors
 from nscl_nl.learning.lessons import lesson_of
 from nscl_nl.learning.training import Plan, train_concepts
-from nscl_nl.perception.scene_cache import SceneCache
 from nscl_nl.recipes import Stage
 from nscl_nl.vqa_files import Question
 

@@ -3,19 +3,21 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from nscl_nl.concepts.geometry import PLACES
 from nscl_nl.concepts.grounded import UNPLACED
 from nscl_nl.concepts.searchable import SearchConcepts
+from nscl_nl.evidence.sources import source_named
 from nscl_nl.executor import ANYWHERE, UNKNOWN, compared, weighed
-from nscl_nl.index.summaries import EXPECTED, MOST_COUNTED, UNSEEN, Columns, Summaries
+from nscl_nl.index.summaries import EXPECTED, LARGEST_STORED_COUNT, UNSEEN, Columns, Summaries
 from nscl_nl.logspace import NEVER, log_not
 from nscl_nl.parsers.language import program as p
 
 ROUNDING = 2**-10  # twice the relative error of half precision, which must never make a bound too tight
+EXECUTOR_ROUNDING = 1e-6  # of a log-probability next to certainty
+UNSEEN_COUNT = -20.0  # the most that one or more can score, of a class whose counts are not stored
 
 
 def _column_name(node: p.Node, columns: Columns, concepts: SearchConcepts) -> str | None:
@@ -79,17 +81,22 @@ class Bounds:
     def _counted(self, objects: p.Node, column: int) -> Tensor | None:
         if (name := self._name(objects)) not in self.columns.classes:
             return None
-        return self.photos.count_column(self.columns.classes[name], column, 0.0 if column in (0, EXPECTED) else -20.0)
+        otherwise = 0.0 if column in (0, EXPECTED) else UNSEEN_COUNT
+        return self.photos.count_column(self.columns.classes[name], column, otherwise)
 
     def _stored(self, node: p.Node) -> Tensor | None:
         """A truth's own score, if that is stored."""
         match node:
             case p.Exist(objects) if (name := self._name(objects)) in self.columns.nouns:
                 return torch.from_numpy(self.photos.nouns[0, self.columns.nouns[name]]).float()
-            case p.Exactly(objects, number) if number < MOST_COUNTED:
+            case p.Exactly(objects, number) if number < LARGEST_STORED_COUNT:
                 return self._counted(objects, number)
-            case p.AtLeast(objects, number) if 0 < number <= MOST_COUNTED:
-                return self._counted(objects, MOST_COUNTED + number - 1)
+            case p.AtLeast(objects, number) if 0 < number <= LARGEST_STORED_COUNT:
+                return self._counted(objects, LARGEST_STORED_COUNT + number - 1)
+            case p.Fact():
+                return self._fact(node)
+            case p.Shorthand():
+                return self._fact(node.fact)
         return None
 
     def _enough(self, objects: p.Objects, number: int) -> Tensor:
@@ -100,7 +107,7 @@ class Bounds:
         whole = p.every(counted)
         if (expected := self._counted(whole, EXPECTED)) is None:
             return self._all(0)
-        most = self.most(p.AtLeast(whole, min(number, MOST_COUNTED)))
+        most = self.most(p.AtLeast(whole, min(number, LARGEST_STORED_COUNT)))
         if isinstance(objects, p.Related):  # Markov's inequality
             return most.minimum(self._members(objects.objects)[0] + (expected * (1 + ROUNDING) / number + UNSEEN).log())
         return most
@@ -112,16 +119,13 @@ class Bounds:
         low, high = (first - second + sign * ROUNDING * (first + second) for sign in (-1, 1))
         return compared(node, torch.stack([low, high, self._all(0).clamp(low, high)])).amax(0)
 
-    def _taken(self, node: p.Taken | p.TakenInMonth) -> Tensor:
-        days = self.photos.days
-        if isinstance(node, p.Taken):
-            holds = (days >= np.datetime64(node.days[0])) & (days <= np.datetime64(node.days[1]))
-        else:
-            holds = (days.astype("datetime64[M]").astype(int) % 12 + 1 == node.month) & ~np.isnat(days)
-        return torch.from_numpy(holds).float().log()
+    def _fact(self, fact: p.Fact) -> Tensor | None:
+        if fact.source not in self.photos.facts:
+            return None
+        return torch.from_numpy(source_named(fact.source).fact_from_column(fact.claim, self.photos.facts[fact.source]))
 
     def most(self, node: p.Truth) -> Tensor:
-        """[n]. It is minus infinity only where a date rules a photo out."""
+        """[n]. It is minus infinity only where a fact rules a photo out."""
         if (stored := self._stored(node)) is not None:
             return stored * (1 - ROUNDING)
         match node:
@@ -129,7 +133,7 @@ class Bounds:
                 return self._members(objects)[0].clamp(min=NEVER)
             case p.Exactly(objects, number) | p.AtLeast(objects, number) if number:
                 return self._enough(objects, number)
-            case p.AtMost(objects, number) if number < MOST_COUNTED:
+            case p.AtMost(objects, number) if number < LARGEST_STORED_COUNT:
                 return log_not(self._least(p.AtLeast(objects, number + 1)))
             case p.Comparison():
                 return self._compared(node)
@@ -145,13 +149,11 @@ class Bounds:
                 return log_not(self._least(truth))
             case p.Depicts(_, truth) if self.hopeful or self.concepts.is_only_truth(node, self.columns.labels):
                 return self.most(truth)
-            case p.Taken() | p.TakenInMonth():
-                return self._taken(node)
         return self._all(0)
 
     def _least(self, node: p.Truth) -> Tensor:
         if (stored := self._stored(node)) is not None:
-            return stored * (1 + ROUNDING) - 1e-6  # the second term is the executor's own rounding next to certainty
+            return stored * (1 + ROUNDING) - EXECUTOR_ROUNDING
         match node:
             case p.Exist(p.Union(first, second)):
                 return self._least(p.Or(p.Exist(first), p.Exist(second)))
@@ -159,6 +161,4 @@ class Bounds:
                 return torch.maximum(self._least(first), self._least(second))
             case p.And(first, second):
                 return self._least(first) + self._least(second)
-            case p.Taken() | p.TakenInMonth():
-                return self._taken(node)
         return self._all(-math.inf)

@@ -1,7 +1,6 @@
 """The order in which a program's photos are worth running: by their bounds, or by their look."""
 
 from collections.abc import Iterable
-from datetime import date
 
 import faiss
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from nscl_nl.concepts.searchable import SearchConcepts
 from nscl_nl.index.bounds import Bounds
 from nscl_nl.index.derived import Derived, Shard
-from nscl_nl.index.store import Scope
+from nscl_nl.index.results import Scope
 from nscl_nl.parsers.language import program as p
 
 PLAUSIBLE = -4.0  # a photo whose stored concepts score below this is a candidate only if too few others are
@@ -32,15 +31,13 @@ class Candidates:
     def __init__(
         self, derived: Derived, concepts: SearchConcepts, program: p.Truth, scope: Scope, hopeful: bool = False
     ) -> None:
-        if scope.since or scope.until:
-            program = p.And(program, p.Taken(str(scope.since or date.min), str(scope.until or date.max)))
-        inside = np.array(derived.store.photos_in(scope.folder), np.int64) if scope.folder else None
+        program = scope.narrowing(program)
+        inside = np.array(derived.store.files.photos_in(scope.real_folder), np.int64) if scope.folder else None
         self._shards: list[tuple[Shard, np.ndarray]] = []  # minus infinity for a photo outside the scope
         for shard in derived.shards():
             most = Bounds(derived.columns, shard.photos, concepts, hopeful).most(program).numpy()
-            if inside is not None:
-                most = np.where(np.isin(shard.photos.ids, inside), most, -np.inf)
-            self._shards.append((shard, most))
+            is_wanted = shard.is_current if inside is None else shard.is_current & np.isin(shard.photos.ids, inside)
+            self._shards.append((shard, most if is_wanted.all() else np.where(is_wanted, most, -np.inf)))
 
     def __len__(self) -> int:
         return sum(int(np.isfinite(most).sum()) for _, most in self._shards)

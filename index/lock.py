@@ -4,22 +4,27 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from nscl_nl.errors import UserError
+from nscl_nl.index.database import FILE_NAME
+from nscl_nl.index.store import Store
+
+LOCK_NAME = f"{FILE_NAME}.lock"
 
 
 @contextmanager
-def sole_writer(library: Path) -> Iterator[None]:
+def sole_writer(store: Store) -> Iterator[None]:
     """The system releases the lock when its process dies, so none is ever left stale."""
-    holder = library / "writer.txt"
+    store.revision()  # opening the record refuses a folder that is not ours, before a lock file is put in it
     try:
-        lock = FileLock(library / "writer.lock").acquire(blocking=False)
+        lock = FileLock(store.folder / LOCK_NAME).acquire(blocking=False)
     except Timeout:
-        who = holder.read_text() if holder.exists() else "another process"
+        who = store.setting("writer") or "another process"
         raise UserError(f"The library is being written by {who}; try again when that ends") from None
+    except OSError as error:
+        raise UserError(f"Cannot write to the library {store.folder}: {error.strerror}") from None
     with lock:
-        holder.write_text(f"process {os.getpid()}, since {datetime.now():%Y-%m-%d %H:%M}")
+        store.set_setting("writer", f"process {os.getpid()}, since {datetime.now():%Y-%m-%d %H:%M}")
         yield

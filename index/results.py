@@ -1,29 +1,54 @@
-"""What the library returns."""
+"""What the library returns, and the scope that a search takes."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nscl_nl.index.indexer import Skipped
+from nscl_nl.index.files import real_path
+from nscl_nl.index.report import Skipped
+from nscl_nl.media.formats import RAW_SUFFIXES
+from nscl_nl.parsers.language import program as p
+from nscl_nl.scene import Scene
 
 if TYPE_CHECKING:
     from nscl_nl.explanation import Arrow, Found
-    from nscl_nl.parsers.language.program import Program
 
 # Calling a photo a match from a little under one half gives the best balance of misses and false matches (F1).
 MATCH = 0.4
 
 
 @dataclass(frozen=True)
+class Scope:
+    """Which photos a search looks at. Both dates are included, and a date leaves out photos that have none."""
+
+    folder: Path | str | None = None
+    since: date | None = None
+    until: date | None = None
+
+    @property
+    def real_folder(self) -> Path | None:
+        return real_path(self.folder) if self.folder else None
+
+    def narrowing(self, program: p.Truth) -> p.Truth:
+        """A program that also asks for these dates."""
+        if not (self.since or self.until):
+            return program
+        return p.And(program, p.Taken(str(self.since or date.min), str(self.until or date.max)))
+
+
+@dataclass(frozen=True)
 class Hit:
-    paths: tuple[Path, ...]  # every copy of the photo
+    paths: tuple[Path, ...]  # every copy that can be read now; or if none can, where the copies were last seen
     score: float
     size: tuple[int, int]
     taken: datetime | None
     objects: tuple["Found", ...] = ()
     relations: tuple["Arrow", ...] = ()
+    instances: tuple["Found", ...] = ()  # every box of the things that the search names
+    offline: bool = False  # no copy can be read now, as when its drive is unplugged
 
     @property
     def path(self) -> Path:
@@ -34,10 +59,13 @@ class Hit:
         return self.score >= MATCH
 
 
+def hit_at(paths: Sequence[Path], score: float, scene: Scene) -> Hit:
+    readable = tuple(path for path in paths if os.access(path, os.R_OK))
+    return Hit(readable or tuple(paths), score, scene.size, scene.taken, offline=not readable)
+
+
 def without_twins(hits: Sequence[Hit]) -> list[Hit]:
     """A RAW file and the JPEG of the same name beside it become one hit, which shows the JPEG."""
-    from nscl_nl.media.photo import RAW_SUFFIXES
-
     merged: list[Hit] = []
     places: dict[tuple[Path, bool], int] = {}
     for hit in hits:
@@ -56,11 +84,12 @@ def without_twins(hits: Sequence[Hit]) -> list[Hit]:
 @dataclass(frozen=True)
 class Results:
     query: str
-    program: "Program | None"  # none for a search by example
+    program: p.Program | None  # none for a search by example
     reading: str  # the program in plain words
     hits: tuple[Hit, ...]
     unused: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    corrections: tuple[tuple[str, str], ...] = ()  # words as they were typed, and as they were read
 
 
 @dataclass(frozen=True)
@@ -75,3 +104,5 @@ class Status:
     words: list[str]
     detector: str | None
     encoder: str | None
+    offline: int = 0  # files that the last scan could not reach
+    unfinished: dict[str, int] = field(default_factory=dict)  # for each layer, how many photos still need it

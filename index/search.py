@@ -12,9 +12,8 @@ from nscl_nl.executor import Execution
 from nscl_nl.index.bounds import is_stored
 from nscl_nl.index.candidates import Candidates
 from nscl_nl.index.derived import Derived
-from nscl_nl.index.results import MATCH
-from nscl_nl.index.store import Scope
-from nscl_nl.index.summaries import MOST_COUNTED
+from nscl_nl.index.results import MATCH, Scope
+from nscl_nl.index.summaries import LARGEST_STORED_COUNT
 from nscl_nl.parsers.language import program as p
 
 FIRST_BATCH, LARGEST_BATCH = 48, 1024
@@ -30,7 +29,7 @@ def _with_fewer(node: p.Truth) -> p.Truth:
     """The program with each count that it asks for lowered."""
     match node:
         case p.Exactly(objects, number) | p.AtLeast(objects, number) if number:
-            return p.AtLeast(objects, min(number - 1, MOST_COUNTED)) if number > 1 else p.Exist(objects)
+            return p.AtLeast(objects, min(number - 1, LARGEST_STORED_COUNT)) if number > 1 else p.Exist(objects)
         case p.And() | p.Or():
             return node.with_children(_with_fewer)
     return node
@@ -62,7 +61,7 @@ class Search:
     def score(self, ids: list[int]) -> dict[int, float]:
         """Log-probabilities for those of the photos that are still in a folder."""
         scores: dict[int, float] = {}
-        for found, run in self._execute(self.derived.store.with_files(ids)):
+        for found, run in self._execute(self.derived.store.files.with_files(ids)):
             scores |= zip(found, run(self.program).tolist(), strict=True)
             if len(self._kept) + len(found) <= LARGEST_BATCH:
                 self._kept.update({photo: (run, at) for at, photo in enumerate(found)})

@@ -1,244 +1,237 @@
-"""The record: one SQLite file that holds scenes by content, and the paths at which each was seen."""
+"""The record: each photo's layers, found by its content, with the library's settings and taught words."""
 
 import json
-import os
-import sqlite3
-import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import time
+import zlib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
-from typing import Any
 
 from nscl_nl.errors import UserError
+from nscl_nl.evidence.sources import Packed, scene_of, with_dependants
+from nscl_nl.index.database import Database
+from nscl_nl.index.files import Files
+from nscl_nl.index.schema import BLOCK_BITS, version_checksum
 from nscl_nl.perception.settings import Perception
+from nscl_nl.scene import Profile, Scene
 
-FILE_NAME = "library.sqlite"
-MIGRATIONS = (
-    """
-    CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-    CREATE TABLE photos (id INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB NOT NULL UNIQUE, taken TEXT);
-    CREATE INDEX photos_by_date ON photos (taken);
-    CREATE TABLE scenes (id INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE, scene BLOB NOT NULL);
-    CREATE TABLE folders (path BLOB PRIMARY KEY, excludes TEXT NOT NULL);
-    CREATE TABLE files (
-        path BLOB PRIMARY KEY, size INTEGER NOT NULL, modified INTEGER NOT NULL, changed INTEGER NOT NULL,
-        photo INTEGER REFERENCES photos, reason TEXT
-    ) WITHOUT ROWID;
-    CREATE INDEX files_by_photo ON files (photo);
-    CREATE TABLE words (word TEXT PRIMARY KEY, concept BLOB NOT NULL);
-    """,
-)
-
-Stamp = tuple[int, int, int]  # size, and the times of the last write and the last change, in nanoseconds
+DETECTIONS = "detections"
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_HAS_A_FILE = "EXISTS (SELECT 1 FROM files WHERE files.photo = photos.id)"
 
 
 @dataclass(frozen=True)
-class Scope:
-    """Which photos a search looks at. Both dates are included, and a date leaves out photos that have none."""
+class Version:
+    """One way in which a source's layer has been made."""
 
-    folder: Path | str | None = None
-    since: date | None = None
-    until: date | None = None
+    id: int
+    source: str
+    version: str
+    profile: Profile | None  # for detections only
 
-
-def real_path(folder: str | os.PathLike[str]) -> Path:
-    """A folder as the record names it."""
-    return Path(os.path.realpath(os.path.expanduser(folder)))
-
-
-def _below(folder: Path | str | None) -> tuple[bytes, bytes]:
-    """The range of paths inside a folder, or of all. Paths are bytes, since file names need not be text."""
-    if not folder:
-        return b"", b"\xff"
-    prefix = os.fsencode(os.path.join(real_path(folder), ""))
-    return prefix, prefix[:-1] + bytes([prefix[-1] + 1])
+    @property
+    def perception(self) -> Perception:
+        """The detector that made a version of the detections."""
+        return Perception(**json.loads(self.version.partition(" ")[2]))
 
 
 class Store:
-    """Each thread has its own connection. Readers never wait for the writer."""
+    """A photo's layout lists the ids of its layers' versions, so that one index finds the photos with work to do."""
 
     def __init__(self, folder: Path) -> None:
-        self.path = folder / FILE_NAME
-        self._local = threading.local()
+        self.folder = folder
+        self.database = Database(folder)
+        self.files = Files(self.database)
+        self._rows, self._column, self._write = self.database.rows, self.database.column, self.database.write
+        self._parsed: dict[tuple[object, ...], Version] = {}
 
-    @contextmanager
-    def _database(self) -> Iterator[sqlite3.Connection]:
-        try:
-            if not hasattr(self._local, "connection"):
-                self._local.connection = self._connect()
-            yield self._local.connection
-        except sqlite3.Error as error:
-            advice = "free some space and run again" if "full" in str(error) else "nothing was changed"
-            raise UserError(f"Cannot use the library {self.path}: {error}; {advice}") from error
+    # Settings and versions
 
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, timeout=30, isolation_level=None)
-        (version,) = connection.execute("PRAGMA user_version").fetchone()
-        if version > len(MIGRATIONS):
-            connection.close()
-            raise UserError(f"The library {self.path.parent} was made by a newer nscl-nl; upgrade to open it")
-        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
-        while version < len(MIGRATIONS):
-            with connection:
-                connection.execute("BEGIN IMMEDIATE")
-                (version,) = connection.execute("PRAGMA user_version").fetchone()  # another process may have got here
-                for script in MIGRATIONS[version : version + 1]:
-                    for statement in (*script.split(";"), f"PRAGMA user_version = {version + 1}"):
-                        connection.execute(statement)
-        return connection
+    def setting(self, name: str) -> str | None:
+        values = self._column("SELECT CAST(value AS BLOB) FROM settings WHERE name = ?", name)
+        return values[0].decode(errors="replace") if values else None
 
-    def _rows(self, query: str, *values: object) -> list[Any]:
-        with self._database() as database:
-            return database.execute(query, values).fetchall()
+    def set_setting(self, name: str, value: str) -> None:
+        self._write("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value)
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with self._database() as database, database:
-            database.execute("BEGIN IMMEDIATE")
-            yield
-
-    def close(self) -> None:
-        if hasattr(self._local, "connection"):
-            self._local.connection.close()
-            del self._local.connection
-
-    # Settings and folders
-
-    def perception(self) -> Perception | None:
-        rows = self._rows("SELECT value FROM settings WHERE name = 'perception'")
-        return Perception(**json.loads(rows[0][0])) if rows else None
-
-    def labels(self) -> tuple[str, ...]:
-        return tuple(json.loads(self._rows("SELECT value FROM settings WHERE name = 'labels'")[0][0]))
-
-    def record_perception(self, perception: Perception, labels: Sequence[str]) -> None:
-        values = perception.to_json(), json.dumps(labels)
-        self._rows("INSERT OR IGNORE INTO settings VALUES ('perception', ?), ('labels', ?)", *values)
-
-    def folders(self) -> dict[Path, list[str]]:
-        """Each indexed folder, with the patterns that it leaves out."""
-        rows = self._rows("SELECT path, excludes FROM folders ORDER BY path")
-        return {Path(os.fsdecode(path)): json.loads(excludes) for path, excludes in rows}
-
-    def folders_inside(self, folder: Path) -> Iterator[Path]:
-        """Skips through the path index from one folder to the next, rather than reading every path."""
-        (start, end), slash = _below(folder), os.fsencode(os.sep)
-        query = """SELECT path FROM files WHERE path >= ?1 AND path < ?2 AND +photo IS NOT NULL
-            AND instr(substr(path, ?3), ?4) ORDER BY path LIMIT 1"""
-        after = start
-        while rows := self._rows(query, after, end, len(start) + 1, slash):
-            inner = start + rows[0][0][len(start) :].partition(slash)[0]
-            yield Path(os.fsdecode(inner))
-            after = inner + bytes([slash[0] + 1])
-
-    def add_folder(self, folder: Path, excludes: Sequence[str]) -> None:
-        self._rows("INSERT OR REPLACE INTO folders VALUES (?, ?)", os.fsencode(folder), json.dumps(list(excludes)))
-
-    def discard(self, folder: Path | None) -> list[int]:
-        """Drop a folder and the photos that only it had; or with no folder, the deleted photos."""
-        query, values = "DELETE FROM photos WHERE NOT EXISTS (SELECT 1 FROM files WHERE photo = photos.id)", []
-        with self.transaction():
-            if folder:
-                query += " AND id IN (SELECT value FROM json_each(?))"
-                values, span = [json.dumps(self.photos_in(folder))], _below(folder)
-                self._rows("DELETE FROM folders WHERE path = ? OR path >= ? AND path < ?", os.fsencode(folder), *span)
-                self._rows("DELETE FROM files WHERE path >= ? AND path < ?", *span)
-            return [row[0] for row in self._rows(f"{query} RETURNING id", *values)]
-
-    # Files
-
-    def stamps(self, folder: Path) -> dict[bytes, Stamp]:
-        query = "SELECT path, size, modified, changed FROM files WHERE path >= ? AND path < ?"
-        return {row[0]: row[1:] for row in self._rows(query, *_below(folder))}
-
-    def set_file(self, path: bytes, stamp: Stamp, photo: int | None = None, reason: str | None = None) -> None:
-        """A file with neither a photo nor a reason is no photo at all, and is remembered so as not to be read again."""
-        reason = reason and reason.encode(errors="replace").decode()
-        self._rows("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", path, *stamp, photo, reason)
-
-    def remove_files(self, paths: Iterable[bytes]) -> None:
-        with self._database() as database:
-            database.executemany("DELETE FROM files WHERE path = ?", ((path,) for path in paths))
-
-    def skipped(self) -> list[tuple[Path, str]]:
-        rows = self._rows("SELECT path, reason FROM files WHERE photo IS NULL AND reason IS NOT NULL ORDER BY path")
-        return [(Path(os.fsdecode(path)), reason) for path, reason in rows]
-
-    def count_files(self, folder: Path) -> int:
-        return self._rows("SELECT count(photo) FROM files WHERE path >= ? AND path < ?", *_below(folder))[0][0]
-
-    def paths(self, ids: Sequence[int], folder: Path | str | None = None) -> dict[int, list[Path]]:
-        """Where each photo is. One that is nowhere, or not in `folder`, is left out."""
-        query = (
-            "SELECT photo, path FROM files WHERE photo IN (SELECT value FROM json_each(?)) AND +path >= ? AND +path < ?"
-        )
-        found: dict[int, list[Path]] = {}
-        for photo, path in sorted(self._rows(query, json.dumps(ids), *_below(folder))):
-            found.setdefault(photo, []).append(Path(os.fsdecode(path)))
+    def versions(self) -> dict[int, Version]:
+        """By id. A damaged row is left out, so its layers count as not yet made."""
+        query = "SELECT id, CAST(source AS BLOB), CAST(version AS BLOB), CAST(profile AS BLOB), checksum FROM versions"
+        found = {}
+        for row in self._rows(query + " ORDER BY id"):
+            number, source, version, profile, checksum = row
+            lacks_profile = source == DETECTIONS.encode() and not profile
+            if lacks_profile or checksum != version_checksum(source, version, profile):
+                continue
+            if row not in self._parsed:
+                parsed = Profile.from_json(profile) if profile else None
+                self._parsed[row] = Version(number, source.decode(), version.decode(), parsed)
+            found[number] = self._parsed[row]
         return found
 
-    # Photos
+    def version(self, source: str, version: str) -> Version | None:
+        return {(each.source, each.version): each for each in self.versions().values()}.get((source, version))
+
+    def add_version(self, source: str, version: str, profile: Profile | None = None) -> int:
+        """Its id. A row that is there already keeps its id, and is mended if it was damaged."""
+        row = source, version, profile.to_json() if profile else ""
+        statement = """INSERT INTO versions VALUES (NULL, ?, ?, ?, ?)
+            ON CONFLICT (source, version) DO UPDATE SET profile = excluded.profile, checksum = excluded.checksum"""
+        self._write(statement, *row, version_checksum(*map(str.encode, row)))
+        return self._column("SELECT id FROM versions WHERE source = ? AND version = ?", source, version)[0]
+
+    def detector(self) -> Version | None:
+        """The version of the detections that the library was last indexed with."""
+        known = {str(each.id): each for each in self.versions().values() if each.source == DETECTIONS}
+        return known.get(self.setting(DETECTIONS) or "") or next(reversed(known.values()), None)
+
+    # Layouts
+
+    def layouts(self) -> dict[str, dict[str, Version]]:
+        """The layouts of the photos that are in some folder, each with its versions by source."""
+        found: list[str] = []
+        first = f"SELECT layout FROM photos WHERE layout {{}} ? AND {_HAS_A_FILE} ORDER BY layout LIMIT 1"
+        while more := self._column(first.format(">" if found else ">="), found[-1] if found else ""):
+            found += more
+        versions = self.versions()
+        return {layout: self._versions_in(layout, versions) for layout in found}
+
+    @staticmethod
+    def _versions_in(layout: str, versions: Mapping[int, Version]) -> dict[str, Version]:
+        numbers = layout.split(",")
+        return {each.source: each for each in versions.values() if str(each.id) in numbers}
+
+    def with_layout(self, layout: str) -> list[int]:
+        return self._column(f"SELECT id FROM photos WHERE layout = ? AND {_HAS_A_FILE} ORDER BY id", layout)
+
+    def count_with_layout(self, layout: str) -> int:
+        return self._column(f"SELECT count(*) FROM photos WHERE layout = ? AND {_HAS_A_FILE}", layout)[0]
+
+    def versions_of(self, photo: int) -> dict[str, Version]:
+        layouts = self._column("SELECT layout FROM photos WHERE id = ?", photo)
+        return self._versions_in(layouts[0], self.versions()) if layouts else {}
+
+    # Photos and their layers
 
     def photo_with(self, key: bytes) -> int | None:
-        return next((row[0] for row in self._rows("SELECT id FROM photos WHERE key = ?", key)), None)
+        return next(iter(self._column("SELECT id FROM photos WHERE key = ?", key)), None)
 
-    def key_of(self, photo: int) -> bytes | None:
-        return next((row[0] for row in self._rows("SELECT key FROM photos WHERE id = ?", photo)), None)
-
-    def add_photo(self, key: bytes, taken: date | None, scene: bytes) -> int:
-        day = taken and taken.isoformat()[:10]
-        ((photo,),) = self._rows("INSERT INTO photos (key, taken) VALUES (?, ?) RETURNING id", key, day)
-        self._rows("INSERT INTO scenes VALUES (?, ?)", photo, scene)
+    def add_photo(self, key: bytes, layers: Packed, version_ids: Mapping[str, int]) -> int:
+        with self.database.transaction():
+            photo = self._write("INSERT INTO photos VALUES (NULL, ?, '', 0)", key).lastrowid
+            assert photo
+            self._set_layers(photo, layers, version_ids, [])
         return photo
 
-    def scenes(self, ids: Sequence[int]) -> dict[int, bytes]:
-        query = "SELECT * FROM scenes WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id"
-        return dict(self._rows(query, json.dumps(ids)))
+    def replace_layers(self, photo: int, layers: Packed, version_ids: Mapping[str, int]) -> None:
+        """The layers that needed the old ones go with them."""
+        with self.database.transaction():
+            outdated = with_dependants(list(layers))
+            kept = [each.id for name, each in self.versions_of(photo).items() if name not in outdated]
+            self._write(f"DELETE FROM layers WHERE photo = ? AND version NOT {_AMONG}", photo, json.dumps(kept))
+            self._set_layers(photo, layers, version_ids, kept)
 
-    def ids_between(self, first: int, last: int) -> list[int]:
-        return [row[0] for row in self._rows("SELECT id FROM photos WHERE id BETWEEN ? AND ? ORDER BY id", first, last)]
+    def _set_layers(self, photo: int, layers: Packed, version_ids: Mapping[str, int], kept: list[int]) -> None:
+        rows = [(photo, version_ids[name], zlib.crc32(packed), packed) for name, packed in layers.items()]
+        self.database.write_each("INSERT INTO layers VALUES (?, ?, ?, ?)", rows)
+        self._set_layout(photo, ",".join(map(str, sorted(kept + [version_ids[name] for name in layers]))))
+
+    def _set_layout(self, photo: int, layout: str) -> None:
+        # Revisions follow the time, so that a record restored from a copy never repeats one that a shard has seen.
+        self._write("UPDATE clock SET revision = max(revision + 1, ?)", time.time_ns())
+        self._write("UPDATE photos SET layout = ?, revision = (SELECT revision FROM clock) WHERE id = ?", layout, photo)
+
+    def mark_damaged(self, ids: Sequence[int]) -> None:
+        """Have the next `nscl index` make these photos' layers again. A record that cannot be written is left."""
+        with suppress(UserError), self.database.transaction():
+            for photo in self._column(f"SELECT id FROM photos WHERE layout != '' AND id {_AMONG}", json.dumps(ids)):
+                self._set_layout(photo, "")
+
+    def layers(self, photo: int) -> Packed:
+        names = {each.id: name for name, each in self.versions_of(photo).items()}
+        rows = self._rows("SELECT version, packed FROM layers WHERE photo = ?", photo)
+        return {names[version]: packed for version, packed in rows if version in names}
+
+    def scenes(self, ids: Sequence[int], detector: Version) -> dict[int, Scene]:
+        """Of those of the photos that this detector saw last, in the order of their ids. Damaged ones are left out."""
+        assert detector.profile
+        names = {each.id: each.source for each in self.versions().values() if each.source != DETECTIONS}
+        names[detector.id] = DETECTIONS
+        stored: dict[int, Packed] = {photo: {} for photo in sorted(ids)}
+        query = f"SELECT photo, version, packed FROM layers WHERE photo {_AMONG}"
+        for photo, version, packed in self._rows(query, json.dumps(ids)):
+            if version in names:
+                stored[photo][names[version]] = packed
+        scenes, damaged = {}, []
+        for photo, layers in stored.items():
+            if DETECTIONS in layers:
+                try:
+                    scenes[photo] = scene_of(layers, detector.profile)
+                except (KeyError, UserError):
+                    damaged.append(photo)
+        if damaged:
+            self.mark_damaged(damaged)
+        return scenes
+
+    def damaged(self, first: int, last: int) -> list[int]:
+        """The photos in a range of ids whose layers are not those that were written."""
+        query = """SELECT id, layout, version, checksum, CAST(packed AS BLOB) FROM photos LEFT JOIN layers ON photo = id
+            WHERE id BETWEEN ? AND ? ORDER BY id, version"""
+        expected, sound = {}, dict[int, list[str]]()
+        for photo, layout, version, checksum, packed in self.database.each_row(query, first, last):
+            expected[photo] = layout
+            if packed is not None and zlib.crc32(packed) == checksum:
+                sound.setdefault(photo, []).append(str(version))
+        return [photo for photo, layout in expected.items() if not layout or layout != ",".join(sound.get(photo, ()))]
+
+    def discard(self, ids: Sequence[int] | None = None) -> list[int]:
+        """Drop those of these photos, or of all, that are in no folder now. Returns their ids."""
+        with self.database.transaction():
+            homeless = self._column(f"SELECT id FROM photos WHERE NOT {_HAS_A_FILE}")
+            homeless = homeless if ids is None else sorted(set(homeless).intersection(ids))
+            self._write(f"DELETE FROM photos WHERE id {_AMONG}", json.dumps(homeless))
+        return homeless
 
     def last_id(self) -> int:
-        return self._rows("SELECT coalesce(max(id), 0) FROM photos")[0][0]
+        return self._column("SELECT coalesce(max(id), 0) FROM photos")[0]
 
-    def photos_in(self, folder: Path | str | None = None) -> list[int]:
-        """The photo of each file in a folder, or in any."""
-        query = "SELECT json_group_array(photo) FROM files WHERE path >= ? AND path < ? AND +photo IS NOT NULL"
-        return json.loads(self._rows(query, *_below(folder))[0][0])
+    def counts(self) -> tuple[int, int]:
+        """Photos that have a file, and deleted photos whose layers are kept."""
+        kept, everything = self._rows(f"SELECT total({_HAS_A_FILE}), count(*) FROM photos")[0]
+        return int(kept), everything - int(kept)
 
-    def with_files(self, ids: Sequence[int]) -> list[int]:
-        query = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM files WHERE photo = value)"
-        return [row[0] for row in self._rows(query, json.dumps(ids))]
+    def count_blank(self, source: str, most: int = -1) -> int:
+        """In how many photos a source found nothing, counting no further than `most` if that is given."""
+        numbers = [each.id for each in self.versions().values() if each.source == source]
+        query = f"""SELECT 1 FROM layers WHERE packed = x'' AND version {_AMONG}
+            AND EXISTS (SELECT 1 FROM files WHERE files.photo = layers.photo) LIMIT ?"""
+        return self._column(f"SELECT count(*) FROM ({query})", json.dumps(numbers), most)[0]
 
-    def has_undated(self) -> bool:
-        return bool(self._rows("SELECT 1 FROM photos JOIN files ON photo = id WHERE taken IS NULL LIMIT 1"))
+    # Revisions, by which the search index learns what has changed
 
-    def has_photos(self, folder: Path | str | None = None) -> bool:
-        query = "SELECT 1 FROM files WHERE path >= ? AND path < ? AND +photo IS NOT NULL LIMIT 1"
-        return bool(self._rows(query, *_below(folder)))
+    def revision(self) -> int:
+        """It rises whenever a layer is written."""
+        return self._column("SELECT revision FROM clock")[0]
 
-    def counts(self) -> tuple[int, int, int]:
-        """Photos that have a file, those of them with no capture date, and scenes of deleted photos."""
-        query = "SELECT EXISTS (SELECT 1 FROM files WHERE photo = id) AS kept, taken FROM photos"
-        totals = "total(kept), total(kept AND taken IS NULL), total(NOT kept)"
-        kept, undated, deleted = map(int, self._rows(f"SELECT {totals} FROM ({query})")[0])
-        return kept, undated, deleted
+    def changed(self, first: int, last: int, since: int) -> list[tuple[int, int, str]]:
+        """The id, revision and layout of each photo in a range of ids that was written after a revision."""
+        blocks = json.dumps(list(range(first >> BLOCK_BITS, (last >> BLOCK_BITS) + 1)))
+        query = f"""SELECT id, revision, layout FROM photos
+            WHERE id >> {BLOCK_BITS} {_AMONG} AND revision > ? AND +id BETWEEN ? AND ?"""
+        return sorted(self._rows(query, blocks, since, first, last))
 
-    def problems(self) -> list[str]:
-        found = [row[0] for row in self._rows("PRAGMA integrity_check") if row[0] != "ok"]
-        found += [f"a row of {row[0]} names a missing photo" for row in self._rows("PRAGMA foreign_key_check")]
-        bare = self._rows("SELECT id FROM photos EXCEPT SELECT id FROM scenes")
-        return found + [f"photo {row[0]} has no scene" for row in bare]
+    def key_since(self, photo: int, revision: int) -> bytes | None:
+        """A photo's key, unless the record holds it only as it was before this revision."""
+        return next(iter(self._column("SELECT key FROM photos WHERE id = ? AND revision >= ?", photo, revision)), None)
 
     # Taught words
 
     def words(self) -> dict[str, bytes]:
-        return dict(self._rows("SELECT * FROM words ORDER BY word"))
+        return dict(self._rows("SELECT word, concept FROM words ORDER BY word"))
 
     def set_word(self, word: str, concept: bytes) -> None:
-        self._rows("INSERT OR REPLACE INTO words VALUES (?, ?)", word, concept)
+        self._write("INSERT OR REPLACE INTO words VALUES (?, ?)", word, concept)
 
     def remove_word(self, word: str) -> bool:
-        return bool(self._rows("DELETE FROM words WHERE word = ? RETURNING word", word))
+        return self._write("DELETE FROM words WHERE word = ?", word).rowcount > 0

@@ -7,18 +7,22 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import logsigmoid
 
 from nscl_nl.logspace import NEVER
-from nscl_nl.scene import CLASSES_KEPT, Scene
+from nscl_nl.scene import CLASSES_KEPT, MIDDLE_CODE, Scene
 
 Value = TypeVar("Value")
 
+SCORE_EPSILON = 1e-4  # keeps the logit of a detector's score of 0 or 1 finite
+
 
 class Batch:
-    """B scenes with R regions in all and at most N in any one."""
+    """B scenes with R regions in all and at most N in any one. One detector saw them all."""
 
-    def __init__(self, scenes: Sequence[Scene], labels: Sequence[str]) -> None:
-        self.scenes, self.labels = scenes, labels
+    def __init__(self, scenes: Sequence[Scene], labels: Sequence[str] = ()) -> None:
+        self.scenes, self.profile = scenes, scenes[0].profile
+        self.labels = self.profile.labels
         counts = torch.tensor([len(scene.boxes) for scene in scenes])
         self.first = counts.cumsum(0) - counts  # [B]: each scene's first region, which is the whole photo
         self.scene_of = torch.repeat_interleave(counts)  # [R]
@@ -66,6 +70,16 @@ class Batch:
         flat = self._by_label[[k for k, name in enumerate(self.labels) if name == label]].sum(0)
         return flat, self.pad(flat, 0)
 
+    def plainly_detected(self, label: str) -> Tensor:
+        """[R]: log-probabilities of a class from the scores alone, for a detector that has no learned calibration.
+
+        A box is as likely as not at the detector's threshold, and the whole photo is as likely as its best box.
+        """
+        scores = self.label_scores(label)[0]
+        logits = scores.logit(SCORE_EPSILON) - torch.tensor(self.profile.threshold).logit()
+        found = logsigmoid(logits).masked_fill(scores == 0, NEVER)
+        return torch.where(self.is_photo, self.best(found), found)
+
     @cached_property
     def _by_label(self) -> Tensor:
         """[labels, R], then rows for the ids that stand for no class."""
@@ -89,11 +103,12 @@ class Batch:
     def vectors(self, regions: Tensor) -> Tensor:
         """[len(regions), D]."""
         (codes, scales, centres), scenes = self._codes, self.scene_of[regions]
-        decoded = (codes[regions] - 7.5) * scales[regions] + centres[scenes]
+        decoded = (codes[regions] - MIDDLE_CODE) * scales[regions] + centres[scenes]
         return torch.where(self.is_photo[regions, None], self.photo_vectors[scenes], decoded)
 
     def project(self, directions: Tensor) -> Tensor:
         """[R, K]: each region's vector times `directions` [D, K]."""
         codes, scales, centres = self._codes
-        products = (codes @ directions - 7.5 * directions.sum(0)) * scales + (centres @ directions)[self.scene_of]
+        residuals = (codes @ directions - MIDDLE_CODE * directions.sum(0)) * scales
+        products = residuals + (centres @ directions)[self.scene_of]
         return products.index_copy(0, self.first, self.photo_vectors @ directions)

@@ -14,7 +14,8 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid, pad
 
 from nscl_nl import boxes
-from nscl_nl.batch import Batch
+from nscl_nl.batch import SCORE_EPSILON, Batch
+from nscl_nl.evidence.sources import fact_on
 from nscl_nl.logspace import NEVER, count_distribution, log_not, log_of, logit
 from nscl_nl.parsers.language import program as p
 
@@ -23,6 +24,10 @@ BEST_FEW = 3
 UNCAUGHT = 8  # as a power: even a faint box most likely is where the thing is
 PHOTO_AS_REFERENT = math.log(0.1)  # the whole photo stands in for "the dog" only when no region is one
 UNKNOWN = math.log(0.1)  # too low for a match, but it leaves the rest of a search to rank the near misses
+COUNT_MARGIN = 0.5  # counts are whole, so two that differ by less than this are equal
+EQUAL_SOFTNESS, UNEQUAL_SOFTNESS = 0.125, 0.25  # the paper's temperatures for its comparisons, in objects
+FAINT_BOX_SHARPNESS = 3  # how fast a box that no noun vouches for stops counting, as the detector's logit falls
+DETR_EVEN_LOGIT = 1  # such a box of DETR's is as likely as not to be an object at this logit
 ANYWHERE = (p.BESIDES, "with", p.Inverse(p.BESIDES), p.Inverse("with"))  # these ask only that both things are there
 ORDERINGS = {
     "largest": lambda box: boxes.areas(box).log(),
@@ -68,8 +73,9 @@ class Concepts(Protocol):
 def compared(node: p.Comparison, difference: Tensor) -> Tensor:
     """The paper's soft comparisons, given the first count less the second."""
     if isinstance(node, p.CEqual):
-        return logsigmoid((0.5 - difference.abs()) / 0.125)
-    return logsigmoid(((difference if isinstance(node, p.CGreaterThan) else -difference) - 0.5) / 0.25)
+        return logsigmoid((COUNT_MARGIN - difference.abs()) / EQUAL_SOFTNESS)
+    lead = difference if isinstance(node, p.CGreaterThan) else -difference
+    return logsigmoid((lead - COUNT_MARGIN) / UNEQUAL_SOFTNESS)
 
 
 def weighed(node: p.Weighed, first: Tensor, second: Tensor) -> Tensor:
@@ -116,7 +122,9 @@ class Execution:
         """A set's detected members. Segments overlap them and split things up, so they are never counted."""
         members = self._only(self.batch.is_detection, self(node))
         if p.head_noun(node) is None:  # no noun weeds out the detector's faint boxes, so its own score must
-            real = logsigmoid(3 * (self.batch.class_scores[:, 0].logit(1e-4) - 1))
+            profile = self.batch.profile
+            even = DETR_EVEN_LOGIT if profile.is_calibrated else math.log(profile.threshold / (1 - profile.threshold))
+            real = logsigmoid(FAINT_BOX_SHARPNESS * (self.batch.class_scores[:, 0].logit(SCORE_EPSILON) - even))
             members = torch.minimum(members, self.batch.pad(real))
         return members
 
@@ -229,8 +237,10 @@ class Execution:
                 return weighed(node, self(first), self(second))
             case p.Unknown():
                 return torch.full((len(self.batch.scenes),), UNKNOWN)
-            case p.Taken() | p.TakenInMonth():
-                return torch.tensor([0 if node.holds(scene.taken) else NEVER for scene in self.batch.scenes]).float()
+            case p.Fact():
+                return torch.from_numpy(fact_on(node, self.batch.scenes)).float().clamp(min=NEVER)
+            case p.Shorthand():
+                return self(node.fact)
         raise TypeError(node)
 
     def counts(self, node: p.Objects, largest: int) -> Tensor:

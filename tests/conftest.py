@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+from rig import Rig
 
 from nscl_nl.index import Library
 from nscl_nl.media.samples import sample_photos
@@ -16,6 +17,11 @@ settings.load_profile("seeded")
 def own_library(tmp_path, monkeypatch):
     """No test can reach the user's library."""
     monkeypatch.setenv("NSCL_LIBRARY", str(tmp_path / "default-library"))
+
+
+@pytest.fixture
+def rig(tmp_path):
+    return Rig(tmp_path)
 
 
 @pytest.fixture(scope="session")

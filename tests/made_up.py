@@ -5,14 +5,18 @@ from datetime import datetime
 import numpy as np
 from hypothesis import strategies as st
 
+from nscl_nl.evidence import dates, detections, regions
+from nscl_nl.evidence.sources import scene_of, wanted_versions
 from nscl_nl.parsers.language import program as p
-from nscl_nl.scene import Scene
+from nscl_nl.perception.settings import Perception
+from nscl_nl.scene import Profile
 
 LABELS = ("person", "dog", "cat", "couch", "car")
+PROFILE = Profile(LABELS, is_calibrated=True, threshold=0.9)
 DIRECTIONS = ("left of", "right of", "above", "below")
 
 
-def scene(seed, objects=None, segments=2, features=0):
+def layers(seed, objects=None, segments=2, features=0):
     """A few detections of `LABELS` at random places, with random vectors."""
     random = np.random.default_rng(seed)
     objects = int(random.integers(0, 7)) if objects is None else objects
@@ -25,7 +29,24 @@ def scene(seed, objects=None, segments=2, features=0):
     scores = np.pad(1 - random.uniform(0.02, 0.8, (objects, 1)) ** 3, ((0, 0), (0, 2)))
     taken = datetime(2015 + seed % 8, 1 + seed % 12, 5) if seed % 3 else None
     unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-    return Scene.build((640, 480), taken, boxes, unit, ids, scores, random.normal(size=(objects, features)))
+    own = random.normal(size=(objects, features))
+    found = detections.Detected((640, 480), boxes[1 : 1 + objects], ids, scores, own)
+    return {
+        "dates": dates.pack(taken),
+        "detections": detections.pack(found),
+        "regions": regions.pack(regions.quantised(boxes, unit)),
+    }
+
+
+def scene(seed, **options):
+    """The scene of `layers`, with arrays that a test may change."""
+    return scene_of({name: bytearray(packed) for name, packed in layers(seed, **options).items()}, PROFILE)
+
+
+def version_ids(store):
+    """Readies a store for made-up layers."""
+    versions = wanted_versions(Perception()).items()
+    return {name: store.add_version(name, text, PROFILE if name == "detections" else None) for name, text in versions}
 
 
 def sets(nouns, relations, modifiers=None):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from tqdm import tqdm
 
 from nscl_nl.index import Results
-from nscl_nl.index.indexer import Progress
+from nscl_nl.index.report import Progress
 from nscl_nl.parsers.language.wording import unused_note
 
 if TYPE_CHECKING:

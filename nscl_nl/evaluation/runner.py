@@ -21,9 +21,9 @@ from nscl_nl.errors import UserError
 from nscl_nl.evaluation.question_log import is_question_log, logged_lines, resume_log
 from nscl_nl.evaluation.report import html_report, is_report
 from nscl_nl.evaluation.summary import NEEDED, Summary, summarise
+from nscl_nl.evidence.scene_cache import SceneCache
 from nscl_nl.model import Model
 from nscl_nl.outputs import claim_output
-from nscl_nl.perception.scene_cache import SceneCache
 from nscl_nl.vqa_files import Question
 
 REPORTED = 100  # Questions whose traces the report draws.
@@ -93,7 +93,7 @@ def run_evaluation(
     waiting = sorted((q for q in questions if q.id not in done), key=lambda q: q.photo)
     with log.open("a") as file, tqdm(desc="Questions", total=len(questions), initial=len(done), mininterval=1) as bar:
         for photo, group in groupby(waiting, lambda question: question.photo):
-            batch = Batch([cache[photo]], cache.labels)
+            batch = Batch([cache[photo]])
             for question in group:
                 line = _line(concepts.model, batch, question, symbolic) | {"key": keys[question.id]}
                 print(json.dumps(line), file=file, flush=True)

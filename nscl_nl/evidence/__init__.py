@@ -1,1 +1,1 @@
-"""The sources of what is known about a photo. Each is one module, and one versioned layer in a library."""
+"""What is known of a photo. Each source of evidence is one module, and stores one versioned layer."""

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from nscl_nl.answering.results import has_right_type
+from nscl_nl.evidence.scene_cache import SceneCache
 from nscl_nl.learning.lessons import Lesson
 from nscl_nl.model import Model
-from nscl_nl.perception.scene_cache import SceneCache
 from nscl_nl.recipes import Stage
 
 CONFIDENT_SCORE = 0.9  # A detection counts towards a scene's objects from here.

@@ -12,10 +12,10 @@ from nscl_nl.answering.attempt import Attempt
 from nscl_nl.answering.candidates import normalised
 from nscl_nl.batch import Batch
 from nscl_nl.errors import UserError
+from nscl_nl.evidence.scene_cache import SceneCache
 from nscl_nl.model import Model
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.parser import Additions, Parser, Reading
-from nscl_nl.perception.scene_cache import SceneCache
 from nscl_nl.vqa_files import Question
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.2, 5000  # Of the photos. The paper holds out 5,000.
@@ -36,7 +36,7 @@ class Lesson:
         return bool(self.readings) and any(isinstance(node, RELATIONAL) for node in self.readings[0].program.walk())
 
     def attempt(self, model: Model, cache: SceneCache) -> Attempt:
-        return model.attempt(self.text, self.readings, Batch([cache[self.photo]], cache.labels), self.candidates)
+        return model.attempt(self.text, self.readings, Batch([cache[self.photo]]), self.candidates)
 
 
 def lesson_of(question: Question, parser: Parser, otherwise: Sequence[str] = ()) -> Lesson:

@@ -14,10 +14,10 @@ from nscl_nl.answering.prior import QUESTION_WORDS, Prior
 from nscl_nl.answering.weights import AnsweringWeights
 from nscl_nl.concepts.vocabulary import PHRASE_WORDS
 from nscl_nl.concepts.whitening import PHOTOS
+from nscl_nl.evidence.scene_cache import SceneCache
 from nscl_nl.learning.descent import minimise
 from nscl_nl.learning.lessons import Lesson
 from nscl_nl.model import Model
-from nscl_nl.perception.scene_cache import SceneCache
 
 ABSENT = -1e4  # The logit of a candidate that only pads a row.
 

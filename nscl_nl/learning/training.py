@@ -15,6 +15,7 @@ from nscl_nl.concepts.header import STORED_NOUNS, AnsweringHeader, SearchHeader
 from nscl_nl.concepts.vocabulary import tokens
 from nscl_nl.concepts.whitening import AXES
 from nscl_nl.errors import UserError
+from nscl_nl.evidence.scene_cache import SceneCache
 from nscl_nl.learning import curriculum, mixing
 from nscl_nl.learning.checkpoint import Checkpoint, Point
 from nscl_nl.learning.glove import RANDOM, starting_vectors
@@ -23,7 +24,6 @@ from nscl_nl.learning.prior_text import read_prior_text
 from nscl_nl.model import Model
 from nscl_nl.outputs import claim_output
 from nscl_nl.parsers import lexicon
-from nscl_nl.perception.scene_cache import SceneCache
 from nscl_nl.perception.settings import DETECTOR, Perception
 from nscl_nl.recipes import Recipe, recipe_named
 from nscl_nl.vqa_files import Question

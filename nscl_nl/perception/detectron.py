@@ -9,7 +9,8 @@ import torch
 from PIL import Image
 
 from nscl_nl.errors import UserError
-from nscl_nl.perception.detectors import FAINTEST, Detections
+from nscl_nl.perception.detectors import RawDetections
+from nscl_nl.perception.settings import FAINTEST, USUAL_THRESHOLD
 
 
 def _configuration(name: str, weights: str, device: str) -> Any:
@@ -60,6 +61,8 @@ def _model(config: Any) -> Any:
 class Detectron2:
     """`spec` is a model-zoo name, a config file, or `CONFIG,WEIGHTS`."""
 
+    threshold = USUAL_THRESHOLD
+
     def __init__(self, spec: str, device: str | None = None) -> None:
         warnings.filterwarnings("ignore", "pkg_resources is deprecated|torch.meshgrid")  # of Detectron2's own code
         try:
@@ -78,7 +81,7 @@ class Detectron2:
         self._is_rgb = config.INPUT.FORMAT == "RGB"
 
     @torch.inference_mode()
-    def detect(self, image: Image.Image) -> Detections:
+    def detect(self, image: Image.Image) -> RawDetections:
         model, heads = self._model, self._model.roi_heads
         pixels = np.asarray(image)[:, :, :: 1 if self._is_rgb else -1]
         pixels = self._resize.get_transform(pixels).apply_image(pixels)
@@ -90,4 +93,4 @@ class Detectron2:
         scores = np.zeros((len(found), len(self.labels)), np.float32)
         scores[np.arange(len(found)), found.pred_classes.cpu().numpy()] = found.scores.cpu().numpy()
         boxes = found.pred_boxes.tensor.cpu().numpy() / np.tile(pixels.shape[1::-1], 2)
-        return Detections(boxes.astype(np.float32), scores, features.flatten(1).cpu().numpy())
+        return RawDetections(boxes.astype(np.float32), scores, features.flatten(1).cpu().numpy())

@@ -1,14 +1,21 @@
 """What decides a scene. Importing it loads no model code, so that opening a library is instant."""
 
 import json
+import logging
 import os
+import warnings
 from dataclasses import asdict, dataclass
+
+log = logging.getLogger(__name__)
 
 DETECTOR = "facebook/detr-resnet-50"
 DETECTRON2 = "detectron2:"
 ENCODER = "google/siglip2-base-patch16-224"
 READER = "HuggingFaceTB/SmolVLM-256M-Instruct"
-REGIONS_VERSION = 1  # raise when the same photo and models would give another scene
+FAINTEST = 0.1  # boxes below this score are almost never objects
+# The scores from which the detectors' own examples show a box. DETR and its kin score a softmax against "no object",
+# which is far surer of itself than the others' scores are.
+USUAL_THRESHOLD, SOFTMAX_THRESHOLD = 0.5, 0.9
 
 
 def usable_cores() -> int:
@@ -16,25 +23,33 @@ def usable_cores() -> int:
 
 
 def best_device() -> str | None:
+    """The GPU, if it can run what the models need. torch calls a card available even when it has no kernels for it."""
     import torch
 
-    return "cuda" if torch.cuda.is_available() else None
+    with warnings.catch_warnings(action="ignore"):  # torch warns at length of an old card or driver
+        if not torch.cuda.is_available():
+            return None
+        try:
+            pixels = torch.ones(1, 1, 2, 2, dtype=torch.half, device="cuda")
+            (torch.conv2d(pixels, pixels) + pixels @ pixels).sum().item()
+        except RuntimeError as error:
+            log.warning("Using the CPU, since the GPU cannot run: %s", str(error).strip().partition("\n")[0])
+            return None
+    return "cuda"
 
 
 @dataclass(frozen=True)
 class Perception:
-    """Scenes made under different settings are never mixed."""
+    """The choice of detector."""
 
     detector: str = DETECTOR
     own_features: bool = False  # keep the detector's features, for concepts that were trained on them
-    encoder: str = ENCODER
-    regions: int = REGIONS_VERSION
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
 
     def __str__(self) -> str:
-        return self.detector + " with its own features" * self.own_features
+        return f"{self.detector} with its own features" if self.own_features else self.detector
 
 
 def detector_name(typed: str) -> str:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
-from datetime import date, datetime
+from datetime import date
 from functools import cache
 from typing import Any, Self, get_args, get_type_hints
 
@@ -12,6 +12,8 @@ from nscl_nl.errors import UserError
 MAX_NUMBER = 1000
 SUPERLATIVES = ("largest", "smallest", "tallest", "shortest", "leftmost", "rightmost", "highest", "lowest", "nearest",
                 "farthest")  # fmt: skip
+MONTH_NAMES = ("January", "February", "March", "April", "May", "June", "July", "August", "September", "October",
+               "November", "December")  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -322,8 +324,16 @@ class Fact(Truth):
     claim: str
 
 
+class Shorthand(Truth):
+    """A common fact that has an operation of its own."""
+
+    @property
+    def fact(self) -> Fact:
+        raise NotImplementedError
+
+
 @dataclass(frozen=True)
-class Taken(Truth):
+class Taken(Shorthand):
     """The capture date lies from `first` to `last`, both included, as YYYY-MM-DD."""
 
     first: str
@@ -340,12 +350,13 @@ class Taken(Truth):
     def days(self) -> tuple[date, date]:
         return date.fromisoformat(self.first), date.fromisoformat(self.last)
 
-    def holds(self, taken: datetime | None) -> bool:
-        return taken is not None and self.days[0] <= taken.date() <= self.days[1]
+    @property
+    def fact(self) -> Fact:
+        return Fact("dates", f"taken from {self.days[0]} to {self.days[1]}")
 
 
 @dataclass(frozen=True)
-class TakenInMonth(Truth):
+class TakenInMonth(Shorthand):
     """The capture date lies in this month (1 to 12) of any year."""
 
     month: int
@@ -355,8 +366,9 @@ class TakenInMonth(Truth):
         if not 1 <= self.month <= 12:
             raise UserError(f"TakenInMonth takes a month from 1 to 12, not {self.month}")
 
-    def holds(self, taken: datetime | None) -> bool:
-        return taken is not None and taken.month == self.month
+    @property
+    def fact(self) -> Fact:
+        return Fact("dates", f"taken in any {MONTH_NAMES[self.month - 1]}")
 
 
 Program = Truth | Number | Word
@@ -370,6 +382,11 @@ OPERATIONS: dict[str, type[Node]] = {
         *(Fact, Taken, TakenInMonth),
     )
 }
+
+
+def facts_in(program: Node) -> list[Fact]:
+    nodes = (node.fact if isinstance(node, Shorthand) else node for node in program.walk())
+    return [node for node in nodes if isinstance(node, Fact)]
 
 
 def every(noun: str) -> Filter:

@@ -9,8 +9,9 @@ import pytest
 import torch
 
 from nscl_nl import boxes
+from nscl_nl.evidence.perceiver import Job, Perceiver
+from nscl_nl.evidence.sources import first_pass, scene_of
 from nscl_nl.perception import cuda
-from nscl_nl.perception.perceiver import Perceiver
 from nscl_nl.perception.settings import Perception, best_device
 
 DEVICE = best_device() or "cpu"
@@ -45,12 +46,12 @@ def test_waiting_inputs_of_one_shape_run_together():
 
 
 def test_half_precision_sees_what_int8_sees(photos, monkeypatch):
-    monkeypatch.setattr("nscl_nl.perception.perceiver.best_device", lambda: DEVICE)
+    monkeypatch.setattr("nscl_nl.evidence.perceiver.best_device", lambda: DEVICE)
     monkeypatch.setattr("nscl_nl.perception.pixels.DETECTOR_PIXELS", 256 * 352)  # a CPU is slow in half precision
     exact, half = Perceiver(Perception()), Perceiver(Perception(), many=True)
-    assert half.labels == exact.labels
-    for path, scene in half.scenes([photos / "coffee.png", photos / "chelsea.png"]):
-        other = exact.scene(path)
+    assert half.profile == exact.profile
+    for path, layers in half.outcomes(Job(photos / name, first_pass()) for name in ("coffee.png", "chelsea.png")):
+        scene, other = scene_of(layers, half.profile), exact.scene(path)
         assert scene.photo_vector.astype("f") @ other.photo_vector > 0.97
         assert scene.class_ids[0, 0] == other.class_ids[0, 0]
         assert boxes.ious(*(torch.tensor(each.boxes[1]).float() for each in (scene, other))) > 0.9

@@ -10,7 +10,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from nscl_nl.batch import Batch
-from nscl_nl.concepts.paper import Paper
+from nscl_nl.concepts.operators import OperatorConcepts
 from nscl_nl.executor import Execution
 from nscl_nl.logspace import NEVER, count_distribution
 from nscl_nl.parsers.language import program as p
@@ -130,13 +130,13 @@ batches = st.lists(st.integers(0, 10_000).map(certain_scene), min_size=1, max_si
 @settings(max_examples=300)
 @given(made_up.truths(sets), batches)
 def test_truths_agree_with_sets(program, scenes):
-    soft = Execution(Certain(), Batch(scenes, made_up.LABELS))(program).exp()
+    soft = Execution(Certain(), Batch(scenes))(program).exp()
     assert (soft > 0.5).tolist() == [Plain(scene)(program) for scene in scenes]
 
 
 @given(sets, batches)
 def test_sets_and_counts_agree(objects, scenes):
-    run = Execution(Certain(), Batch(scenes, made_up.LABELS))
+    run = Execution(Certain(), Batch(scenes))
     for members, count, scene in zip(run(objects).exp(), run(p.Count(objects)), scenes, strict=True):
         assert set((members > 0.5).nonzero()[:, 0].tolist()) == Plain(scene)(objects)
         assert count == pytest.approx(len(Plain(scene)(objects)), abs=1e-3)
@@ -148,7 +148,7 @@ def test_operations_on_one_object_agree(seed, relation, objects):
     scene.class_scores[:, 0] = 1
     anything = p.Union(p.every("red"), p.every("blue"))
     first, second = (p.Unique(p.FilterMost(anything, side)) for side in ("leftmost", "rightmost"))
-    plain, run = Plain(scene), Execution(Certain(), Batch([scene], made_up.LABELS), COLOURS)
+    plain, run = Plain(scene), Execution(Certain(), Batch([scene]), COLOURS)
     assume(len(plain(first.objects)) == len(plain(second.objects)) == 1)
     for members in (p.Relate(first, relation), p.AERelate(second, "colour")):
         assert set((run(members)[0].exp() > 0.5).nonzero()[:, 0].tolist()) == plain(members)
@@ -191,9 +191,9 @@ DOG, CAT = p.every("dog"), p.every("cat")
 )
 def test_gradients_reach_the_concept_vectors(program):
     torch.manual_seed(0)
-    paper = Paper(["dog", "cat", "near", "red", "blue", "unused"], None, own_features=8)
+    paper = OperatorConcepts(["dog", "cat", "near", "red", "blue", "unused"], lambda batch: batch.features, 8)
     torch.nn.init.normal_(paper.vocabulary.vectors)
-    batch = Batch([made_up.scene(seed, objects=4, features=8) for seed in range(3)], made_up.LABELS)
+    batch = Batch([made_up.scene(seed, objects=4, features=8) for seed in range(3)])
     Execution(paper, batch, COLOURS)(program).flatten()[0].backward()
     gradient, numbers = paper.vocabulary.vectors.grad, paper.vocabulary.numbers
     assert gradient.isfinite().all()

@@ -7,14 +7,13 @@ import transformers
 from nscl_nl import boxes
 from nscl_nl.answering.reader import reader
 from nscl_nl.batch import Batch
+from nscl_nl.evidence.perceiver import Perceiver
 from nscl_nl.media.photo import open_photo
-from nscl_nl.perception.detectors import Detr, HubDetector
+from nscl_nl.perception.detectors import DefaultDetector, HubDetector
 from nscl_nl.perception.encoder import RegionEncoder
-from nscl_nl.perception.perceiver import Perceiver
 from nscl_nl.perception.settings import DETECTOR, ENCODER, READER, Perception
 from nscl_nl.perception.text import text_encoder
 from nscl_nl.runtime import cache
-from nscl_nl.scene import Scene
 
 NAMES = ("astronaut.png", "chelsea.png", "coffee.png")
 
@@ -33,7 +32,7 @@ def test_siglip_agrees_with_float(photos):
 
 
 def test_detr_finds_what_the_float_model_is_sure_of(photos):
-    ours, exact = Detr(DETECTOR), HubDetector(DETECTOR)
+    ours, exact = DefaultDetector(DETECTOR), HubDetector(DETECTOR)
     for name in NAMES:
         found, true = (detector.detect(open_photo(photos / name).image) for detector in (ours, exact))
         sure = true.scores.max(1) > 0.97
@@ -65,12 +64,12 @@ def test_the_reader_agrees_with_the_float_model_and_its_chat_template(photos):
 
 def test_a_stored_scene_keeps_its_vectors(photos):
     perceiver, photo = Perceiver(Perception()), open_photo(photos / "coffee.png")
-    scene = Scene.from_bytes(perceiver.scene(photo).to_bytes())
+    scene = perceiver.scene(photos / "coffee.png")
     _, exact = RegionEncoder().encode(photo.image, scene.boxes[1 : 1 + scene.detections].astype(np.float32))
-    stored = Batch([scene], perceiver.labels).vectors(torch.arange(len(exact)))
+    stored = Batch([scene]).vectors(torch.arange(len(exact)))
     assert torch.cosine_similarity(stored, torch.tensor(exact)).min() > 0.985
-    assert len(scene.to_bytes()) < 16_000
-    assert "hat" not in perceiver.labels  # DETR names it, but never finds it
+    assert sum(map(len, scene.layers.packed.values())) < 16_000
+    assert "hat" not in scene.profile.labels  # DETR names it, but never finds it
 
 
 def test_no_word_of_a_long_phrase_is_cut_off():

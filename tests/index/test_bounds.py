@@ -10,12 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nscl_nl.concept_file import ConceptFile
-from nscl_nl.index import Scope, derived, search
+from nscl_nl.index import Scope, derived, search, shard_files
 from nscl_nl.index.bounds import Bounds
 from nscl_nl.index.store import Store
 from nscl_nl.parsers.english.readings import read_search
 from nscl_nl.parsers.language import program as p
-from nscl_nl.perception.settings import Perception
 
 PHOTOS = 250
 nouns = st.sampled_from([*made_up.LABELS, "sofa", "man", "lighthouse"])
@@ -27,12 +26,11 @@ programs = made_up.truths(
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
     store = Store(tmp_path_factory.mktemp("made-up"))
-    store.record_perception(Perception(), made_up.LABELS)
+    versions = made_up.version_ids(store)
     for seed in range(PHOTOS):
-        scene = made_up.scene(seed)
-        store.set_file(b"/%d.jpg" % seed, (0, 0, 0), store.add_photo(b"%d" % seed, scene.taken, scene.to_bytes()))
+        store.files.record(b"/%d.jpg" % seed, (0, 0, 0), store.add_photo(b"%d" % seed, made_up.layers(seed), versions))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(derived, "SHARD", 100)
+        patch.setattr(shard_files, "SHARD", 100)
         patch.setattr(search, "FIRST_BATCH", 4)
         patch.setattr(search, "LARGEST_BATCH", 16)
         made = derived.Derived(store, ConceptFile())
@@ -88,10 +86,10 @@ def test_a_search_for_what_is_absent_runs_few_photos(index, monkeypatch):
 
 
 def test_new_and_forgotten_photos_touch_only_their_shard(index):
-    files = {file.name: file.stat().st_mtime_ns for file in index.store.path.parent.rglob("*.npy")}
-    photo = index.store.add_photo(b"new", None, made_up.scene(1000).to_bytes())
-    index.update(photo)
-    changed = [f.name for f in index.store.path.parent.rglob("*.npy") if f.stat().st_mtime_ns != files[f.name]]
+    files = {file.name: file.stat().st_mtime_ns for file in index.store.folder.rglob("*.npy")}
+    index.store.add_photo(b"new", made_up.layers(1000), made_up.version_ids(index.store))
+    index.update()
+    changed = [f.name for f in index.store.folder.rglob("*.npy") if f.stat().st_mtime_ns != files[f.name]]
     assert (len(files), changed) == (3, ["2.npy"])
-    derived.drop_shards(index.store.path.parent, index.store.discard(None))
-    assert sorted(file.name for file in index.store.path.parent.rglob("*.npy")) == ["0.npy", "1.npy"]
+    shard_files.drop_shards(index.store.folder, index.store.discard(None))
+    assert sorted(file.name for file in index.store.folder.rglob("*.npy")) == ["0.npy", "1.npy"]

@@ -9,12 +9,11 @@ import ray
 import torch
 
 from nscl_nl.batch import Batch
+from nscl_nl.evidence import cluster
 from nscl_nl.index import Library, UserError
 from nscl_nl.index.store import Store
 from nscl_nl.media.photo import UnreadablePhoto
-from nscl_nl.perception import cluster
 from nscl_nl.runtime.cache import cache_folder
-from nscl_nl.scene import Scene
 
 
 @pytest.fixture
@@ -37,14 +36,14 @@ def address(indexed, tmp_path, monkeypatch):
 
 def record(library):
     store = Store(library.path)
-    ids = store.photos_in()
-    return store.paths(ids), store.skipped(), store.labels()
+    ids = store.files.photos_in()
+    return store.files.paths(ids), store.files.skipped(), store.versions()
 
 
 def scenes(library):
     """Boxes, classes and vectors, in the order of the ids. A worker's BLAS has fewer threads, and rounds otherwise."""
     store = Store(library.path)
-    batch = Batch([Scene.from_bytes(scene) for scene in store.scenes(store.photos_in()).values()], store.labels())
+    batch = Batch(list(store.scenes(store.files.photos_in(), store.detector()).values()))
     return batch.boxes, batch.class_ids, batch.class_scores, batch.vectors(torch.arange(len(batch.boxes)))
 
 

@@ -7,59 +7,14 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-import made_up
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from rig import Rig
 
 from nscl_nl.index import Library, UserError
-from nscl_nl.index.indexer import Indexer
 from nscl_nl.index.lock import sole_writer
 from nscl_nl.index.store import Store
-from nscl_nl.media.photo import open_photo
-from nscl_nl.perception.perceiver import Perceiver
-from nscl_nl.perception.settings import Perception
-from nscl_nl.scene import Scene
-
-
-class Rig(Perceiver):
-    """A photo's colour seeds its scene, so each stored scene can be traced to its file."""
-
-    labels, workers = made_up.LABELS, 2
-
-    def __init__(self, folder):
-        self.root, self.home = folder.resolve() / "photos", folder / "library"
-        self.root.mkdir()
-        self.home.mkdir()
-        self.store, self.seen = Store(self.home), []
-
-    def scene(self, path):
-        colour = open_photo(path).image.getpixel((0, 0))[0]
-        self.seen.append(colour)
-        return made_up.scene(colour)
-
-    def write(self, name, colour):
-        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-        Image.new("L", (8, 8), colour).save(self.root / name, "BMP")
-
-    def index(self, *excludes):
-        return Indexer(self.store, Perception(), lambda: self, lambda *_: None).run({self.root: excludes})
-
-    def holds(self, expected):
-        ids = self.store.photos_in()
-        scenes = self.store.scenes(ids)
-        found = {
-            str(path.relative_to(self.root)): scenes[k] for k, paths in self.store.paths(ids).items() for path in paths
-        }
-        assert found.keys() == expected.keys()
-        assert all(found[name] == made_up.scene(colour).to_bytes() for name, colour in expected.items())
-
-
-@pytest.fixture
-def rig(tmp_path):
-    return Rig(tmp_path)
-
 
 paths = st.sampled_from(["a.jpg", "b.JPG", "x/a.jpg", "x/y/c.png", "x y/d.jpg"])
 changes = st.one_of(
@@ -92,15 +47,7 @@ def test_any_history_agrees_with_a_plain_model(history):
                 (rig.root / other).parent.mkdir(parents=True, exist_ok=True)
                 (shutil.move if change == "move" else shutil.copy2)(rig.root / name, rig.root / other)
                 files[other] = files.pop(name) if change == "move" else files[name]
-        assert rig.store.problems() == []
-
-
-@given(st.integers(0, 10_000), st.integers(0, 3), st.integers(0, 3))
-def test_a_scene_survives_packing(seed, segments, features):
-    scene = made_up.scene(seed, segments=segments, features=features)
-    back = Scene.from_bytes(scene.to_bytes())
-    assert (back.size, back.taken, back.detections) == (scene.size, scene.taken, scene.detections)
-    assert all((getattr(back, name) == value).all() for name, value in vars(scene).items() if hasattr(value, "shape"))
+        assert rig.library.check() == []
 
 
 def test_a_messy_folder(rig):
@@ -110,6 +57,8 @@ def test_a_messy_folder(rig):
         os.fsdecode(b"caf\xe9.jpg"): 3,
         "no-extension": 4,
         "raw/a.jpg": 5,
+        "lib/a.jpg": 6,
+        "Photos Library.photoslibrary/originals/a.jpg": 8,
     }
     hidden = (
         ".hidden.jpg",
@@ -119,7 +68,10 @@ def test_a_messy_folder(rig):
         "__MACOSX/a.jpg",
         "Screenshots/a.jpg",
         "raw/a.tmp.png",
-        "lib/a.jpg",
+        "$Recycle.Bin/a.jpg",
+        "@Recently-Snapshot/a.jpg",
+        "Catalog Previews.lrdata/a.jpg",
+        "Photos Library.photoslibrary/resources/derivatives/a.jpg",
     )
     for name, colour in {**kept, **dict.fromkeys(hidden, 7)}.items():
         rig.write(name, colour)
@@ -181,7 +133,7 @@ def test_a_moved_folder_leaves_no_stale_paths(rig):
     rig.write("a.jpg", 1)
     rig.index()
     rig.root = rig.root.rename(rig.root.with_name("moved"))
-    assert rig.index().reused == 1
+    assert rig.index().moved == 1
     rig.holds({"a.jpg": 1})
 
 
@@ -200,32 +152,26 @@ def test_the_newest_come_first(rig):
         rig.write(f"{colour}.jpg", colour)
         os.utime(rig.root / f"{colour}.jpg", (age, age))
     rig.index()
-    assert [paths[0].stem for paths in rig.store.paths([1, 2, 3]).values()] == ["2", "1", "3"]
+    assert [paths[0].stem for paths in rig.store.files.paths([1, 2, 3]).values()] == ["2", "1", "3"]
 
 
 def test_a_full_disk_stops_cleanly_and_resumes(rig):
     files = {f"{colour}.jpg": colour for colour in range(1, 30)}
     for name, colour in files.items():
         rig.write(name, colour)
-    rig.store._rows("PRAGMA max_page_count = 30")
+    rig.store.database.rows("PRAGMA max_page_count = 50")
     with pytest.raises(UserError, match="free some space"):
         rig.index()
-    rig.store.close()
+    rig.store.database.close()
     assert 0 < rig.index().indexed < len(files)
     rig.holds(files)
 
 
 def test_a_second_writer_is_told_who_holds_the_library(library, photos):
-    with sole_writer(library.path):
+    with sole_writer(Store(library.path)):
         with pytest.raises(UserError, match=f"process {os.getpid()}"):
             Library(library.path).index(photos)
         assert Library(library.path).search("a cat").hits
-
-
-def test_other_models_are_never_mixed_in(library, photos):
-    with pytest.raises(UserError, match="start another library"):
-        Library(library.path, detector="someone/another-detector").index(photos)
-    assert library.status().photos == 6
 
 
 def test_a_newer_library_is_refused_untouched(library, photos):

@@ -21,7 +21,7 @@ def nscl(library, capsysbinary):
 
 
 def test_a_second_index_runs_no_model(nscl, photos, monkeypatch):
-    monkeypatch.setattr("nscl_nl.perception.perceiver.Perceiver", None)
+    monkeypatch.setattr("nscl_nl.evidence.perceiver.Perceiver", None)
     report = json.loads(nscl("index", photos, "--json")[1])
     assert (report["indexed"], report["reused"], report["skipped"]) == (0, 6, [])
 

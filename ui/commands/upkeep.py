@@ -11,6 +11,7 @@ from nscl_nl.ui.commands import open_library
 from nscl_nl.ui.terminal import print_json, print_lines, progress_bar
 
 WATCH_SECONDS = 3.0
+IDLE_RATIO = 9  # an idle watch waits this many times as long as it scans
 SKIPPED_SHOWN = 20
 
 
@@ -27,7 +28,9 @@ def _print_report(report: IndexReport, as_json: bool) -> None:
         return
     _print_skipped(report.skipped, SKIPPED_SHOWN)
     for folder in report.unplugged:
-        print_lines(f"{folder} is missing or empty, so its photos were kept; `nscl forget` discards them")
+        print_lines(f"{folder} seems to be unplugged, so its photos were kept as offline; `nscl forget` discards them")
+    for pattern in report.unmatched:
+        print_lines(f"The pattern {pattern} excludes nothing; it is kept for files to come")
     print_lines(report)
 
 
@@ -35,7 +38,9 @@ def _watch(library: Library, last: IndexReport, options: Namespace) -> None:
     pause = WATCH_SECONDS
     while True:
         time.sleep(pause)
-        started, unchanged = time.monotonic(), replace(last, indexed=0, removed=0, reused=last.reused + last.indexed)
+        started = time.monotonic()
+        unchanged = replace(last, indexed=0, filled=0, added=0, moved=0, removed=0, unmatched=[])
+        unchanged.reused += last.indexed
         try:
             last = library.index(ray=options.ray)
         except UserError as error:  # another writer, or a full disk: both may pass
@@ -43,8 +48,7 @@ def _watch(library: Library, last: IndexReport, options: Namespace) -> None:
             last = unchanged
         if last != unchanged:
             _print_report(last, options.json)
-        # An idle watch spends at most a tenth of its time scanning.
-        pause = WATCH_SECONDS if last.indexed else max(WATCH_SECONDS, 9 * (time.monotonic() - started))
+        pause = WATCH_SECONDS if last.indexed else max(WATCH_SECONDS, IDLE_RATIO * (time.monotonic() - started))
 
 
 def index(options: Namespace) -> None:
@@ -79,6 +83,10 @@ def _print_status(found: Status) -> None:
         print_lines(f"Models: {found.detector}, {found.encoder}")
     for folder, photos in found.folders.items():
         print_lines(f"Folder: {folder} ({counted(photos, 'photo')}{'' if folder.is_dir() else ', missing'})")
+    if found.offline:
+        print_lines(f"Offline at the last scan: {counted(found.offline, 'file')}")
+    for layer, photos in found.unfinished.items():
+        print_lines(f"Unfinished: {layer}, for {counted(photos, 'photo')}; `nscl index` goes on with them")
     if found.deleted:
         print_lines(f"Scenes kept for deleted photos: {found.deleted:,}; `nscl forget --deleted` discards them")
     if found.words:
@@ -88,7 +96,13 @@ def _print_status(found: Status) -> None:
 
 def status(options: Namespace) -> None:
     with open_library(options) as library:
-        found, problems = library.status(), library.check() if options.check else []
+        problems = library.check() if options.check else []
+        try:
+            found = library.status()
+        except UserError:
+            if options.json and problems:
+                print_json({"path": library.path, "problems": problems})
+            raise
     if options.json:
         folders = [{"path": folder, "photos": photos} for folder, photos in found.folders.items()]
         print_json({**asdict(found), "folders": folders, **({"problems": problems} if options.check else {})})
@@ -97,7 +111,8 @@ def status(options: Namespace) -> None:
         if options.check and not problems:
             print_lines("Check: the library is whole")
     if problems:
-        raise UserError(f"The library is damaged ({problems[0]}); restore a copy, or index into a new one")
+        others = f" ({len(problems) - 1:,} more, which --json lists)" if problems[1:] else ""
+        raise UserError(f"The library is damaged: {problems[0]}{others}")
 
 
 def forget(options: Namespace) -> None:

@@ -5,16 +5,17 @@ import os
 import pickle
 import socket
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from nscl_nl.errors import UserError
+from nscl_nl.evidence.perceiver import Job, Outcome, Perceiver
 from nscl_nl.media.photo import UnreadablePhoto, content_key
-from nscl_nl.perception.perceiver import Outcome, Perceiver
 from nscl_nl.perception.settings import Perception
+from nscl_nl.scene import Profile
 
 ROUND = 20_000  # photos in one dataset, which bounds the list that is held; workers load their models once a round
 BATCH_PER_CORE = 4
@@ -27,8 +28,9 @@ class _Worker:
         self._perceiver = Perceiver(perception, many=True, cores=cores)
 
     def __call__(self, batch: dict[str, Any]) -> dict[str, list[bytes]]:
-        keys = dict(map(pickle.loads, batch["job"]))
-        found = self._perceiver.scenes(keys)
+        sent = [pickle.loads(packed) for packed in batch["job"]]
+        keys = {job.path: key for job, key in sent}
+        found = self._perceiver.outcomes(job for job, _ in sent)
         return {"result": [pickle.dumps((path, _checked(path, keys[path], outcome))) for path, outcome in found]}
 
 
@@ -46,8 +48,8 @@ def _checked(path: Path, key: bytes | None, outcome: Outcome) -> Outcome:
     return UnreadablePhoto(path, "a node of the cluster does not see this file at this path", lasting=False)
 
 
-def _labels(perception: Perception) -> Sequence[str]:
-    return Perceiver(perception).labels
+def _profile(perception: Perception) -> Profile:
+    return Perceiver(perception).profile
 
 
 def _connected(address: str) -> Any:
@@ -56,13 +58,20 @@ def _connected(address: str) -> Any:
         import ray.data
     except ImportError:
         raise UserError("Ray is not installed; run `pip install 'nscl-nl[ray]'`") from None
-    try:
-        if address != "auto":  # Ray would try a wrong address for minutes, and "local" would open a new cluster's ports
-            host, _, port = address.rpartition(":")
+    unreachable = UserError(f"Cannot reach Ray at {address}; give HOST:PORT of a running cluster, or auto")
+    if address != "auto":  # Ray would try a wrong address for minutes, and "local" would open a new cluster's ports
+        host, _, port = address.rpartition(":")
+        try:
             socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
+        except (OSError, ValueError, OverflowError) as error:
+            raise unreachable from error
+    try:
         ray.init(address, ignore_reinit_error=True, log_to_driver=False, logging_level=logging.ERROR)
-    except (OSError, ValueError, OverflowError) as error:
-        raise UserError(f"Cannot reach Ray at {address}; give HOST:PORT of a running cluster, or auto") from error
+    except (OSError, ValueError, RuntimeError) as error:
+        if address == "auto" and isinstance(error, ConnectionError):
+            raise unreachable from error
+        # Ray's own words say whether the versions differ, or this machine is not one of the cluster's nodes.
+        raise UserError(f"Ray at {address} would not take this process: {' '.join(str(error).split())}") from error
     context = ray.data.DataContext.get_current()
     context.execution_options.preserve_order = True  # so that photos get the ids that a local run gives them
     context.enable_progress_bars = context.print_on_execution_start = False
@@ -80,17 +89,17 @@ class Cluster:
         return UserError(f"The Ray cluster failed: {cause[-1]}; finished work is saved")
 
     @cached_property
-    def labels(self) -> Sequence[str]:
+    def profile(self) -> Profile:
         try:
-            return self._ray.get(self._ray.remote(_labels).remote(self._perception))
+            return self._ray.get(self._ray.remote(_profile).remote(self._perception))
         except self._ray.exceptions.RayError as error:
             raise self._failure(error) from error
 
-    def scenes(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Outcome]]:
-        waiting = iter(paths)
-        while jobs := [{"job": pickle.dumps((path, _key(path)))} for path in islice(waiting, ROUND)]:
+    def outcomes(self, jobs: Iterable[Job]) -> Iterator[tuple[Path, Outcome]]:
+        waiting = iter(jobs)
+        while rows := [{"job": pickle.dumps((job, _key(job.path)))} for job in islice(waiting, ROUND)]:
             try:
-                yield from (pickle.loads(row["result"]) for row in self._dataset(jobs).iter_rows())
+                yield from (pickle.loads(row["result"]) for row in self._dataset(rows).iter_rows())
             except (self._ray.exceptions.RayError, self._ray.data.exceptions.SystemException) as error:
                 raise self._failure(error) from error
 

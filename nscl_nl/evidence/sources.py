@@ -1,0 +1,93 @@
+"""The sources of evidence, and what follows from having several."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from nscl_nl.errors import UserError
+from nscl_nl.evidence.dates import Dates
+from nscl_nl.evidence.detections import Detections
+from nscl_nl.evidence.regions import Regions
+from nscl_nl.evidence.source import Source
+from nscl_nl.parsers.language.program import Fact
+from nscl_nl.parsers.parser import FactRule
+from nscl_nl.perception.settings import Perception
+from nscl_nl.scene import Profile, Scene
+
+SOURCES: tuple[Source[Any], ...] = (Dates(), Detections(), Regions())  # each comes after those that it needs
+
+Packed = dict[str, bytes]  # a photo's layers as they are stored, by the names of their sources
+
+
+def source_named(name: str) -> Source[Any]:
+    for source in SOURCES:
+        if source.name == name:
+            return source
+    raise UserError(f"There is no source of evidence {name!r}; there are {', '.join(each.name for each in SOURCES)}")
+
+
+def wanted_versions(perception: Perception) -> dict[str, str]:
+    return {source.name: source.version(perception) for source in SOURCES}
+
+
+def with_dependants(names: Sequence[str]) -> tuple[str, ...]:
+    """These layers and all that need them, in the order in which they can be made."""
+    found: list[str] = []
+    for source in SOURCES:
+        if source.name in names or any(need in found for need in source.needs):
+            found.append(source.name)
+    return tuple(found)
+
+
+def to_make(stored: Mapping[str, str], wanted: Mapping[str, str]) -> tuple[str, ...]:
+    """The layers that a photo lacks, given the version of each one that it has."""
+    return with_dependants([name for name, version in wanted.items() if stored.get(name) != version])
+
+
+def first_pass() -> tuple[str, ...]:
+    return tuple(source.name for source in SOURCES if source.in_first_pass)
+
+
+def fact_rules() -> tuple[FactRule, ...]:
+    return tuple(rule for source in SOURCES for rule in source.rules())
+
+
+def fact_on(fact: Fact, scenes: Sequence[Scene]) -> np.ndarray:
+    """[B]: a fact's log-probability on each scene."""
+    return source_named(fact.source).fact(fact.claim, [scene.layers.get(fact.source) for scene in scenes])
+
+
+class Layers(Mapping[str, Any]):
+    """A photo's layers, each unpacked when it is first read, since most searches read few of them."""
+
+    __slots__ = ("_values", "packed")
+
+    def __init__(self, packed: Packed) -> None:
+        self.packed = packed
+        self._values: dict[str, Any] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._values:
+            packed = self.packed[name]
+            try:
+                self._values[name] = source_named(name).unpack(packed)
+            except (TypeError, ValueError) as error:
+                advice = "run `nscl status --check`, then `nscl index`"
+                raise UserError(f"A photo's stored {name} are damaged; {advice}") from error
+        return self._values[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.packed
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.packed)
+
+    def __len__(self) -> int:
+        return len(self.packed)
+
+
+def scene_of(packed: Packed, profile: Profile) -> Scene:
+    layers = Layers(packed)
+    size, _, class_ids, class_scores, features = layers["detections"]
+    return Scene(profile, layers, size, len(class_ids), class_ids, class_scores, features, *layers["regions"])
