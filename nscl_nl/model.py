@@ -71,12 +71,6 @@ class Model(ABC):
         check_choices(choices)
         return conclude(self.attempt(question, readings, batch, choices, taught), photo)
 
-    @property
-    def answerer(self):  # type: ignore[no-untyped-def]
-        """Until `Library` calls `read_question` and `ask`."""
-        self.answering.ranker.__dict__["answering"] = self.answering
-        return self.answering.ranker
-
 
 class GroundedModel(Model):
     """The search half serves search. Questions use it too, with the corrections that answers taught."""

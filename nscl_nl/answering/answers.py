@@ -142,12 +142,3 @@ def conclude(attempt: Attempt, photo: Path | None) -> Answer:
     chances = {choices.get(candidates[k], candidates[k]): float(scores[k].exp()) for k in order}
     chosen, confidence = next(iter(chances.items()))
     return Answer(question, program, chosen, confidence, by, tuple(trace), chances, referent, tuple(notes))
-
-
-@torch.no_grad()
-def answer(ranker, concepts, batch, question, readings, choices, photo) -> Answer:  # type: ignore[no-untyped-def]
-    """Until `Library` calls `Model.ask`."""
-    from nscl_nl.answering.candidates import check_choices
-
-    check_choices(choices)
-    return conclude(Attempt(ranker.answering, concepts, batch, question, readings, choices), photo)

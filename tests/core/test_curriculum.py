@@ -20,11 +20,7 @@ STAGES = {stage.name: stage for stage in CURRICULUM}
 DOG, CAT = p.every("dog"), p.every("cat")
 
 
-class Scenes(dict):
-    labels = made_up.LABELS
-
-
-SCENES = Scenes({PHOTO: made_up.scene(7, objects=5, features=FEATURES)})
+SCENES = {PHOTO: made_up.scene(7, objects=5, features=FEATURES)}
 
 
 def lesson(candidates, answer, *programs):
