@@ -59,13 +59,20 @@ def _key(link: Link) -> str:
 
 
 def _unfit_hosts(sentence: Sentence, child: int) -> set[int]:
-    """The garments that cannot be the subject here: in "a man in a red jacket on skis" the man is on the skis."""
+    """The garments and features that cannot be the subject here.
+
+    In "a man in a red jacket on skis" or "a man with red hair on skis" it is the man who is on the skis.
+    """
     link, things = sentence.link(child), sentence.mentions
     is_of_wearer = link.verb.endswith(("ing", "s")) or (not link.verb and link.preposition not in ("", "with", "of"))
     if not is_of_wearer or things[child].kind in ("body", "clothing") or things[child].pronoun:
         return set()
     wearer = next((k for k in range(child) if things[k].is_alive or things[k].named), child)
-    return {k for k in range(wearer + 1, child) if things[k].kind == "clothing"}
+    return {
+        k
+        for k in range(wearer + 1, child)
+        if things[k].kind == "clothing" or (things[k].kind == "body" and things[k].modifiers)
+    }
 
 
 def parents(sentence: Sentence, child: int) -> list[int]:

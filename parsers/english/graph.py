@@ -69,16 +69,27 @@ def _relate(graph: Graph, parent: int, link: Link, child: int, determined: bool)
         graph.edges.append(Edge(parent, relation, child, link.passive, link.negated))
 
 
+def _is_denied_too(sentence: Sentence, child: int, sibling: int) -> bool:
+    """Whether a denial reaches the next thing listed. It stops in "no cats but dogs" and "beach, no people, sunset"."""
+    link, thing = sentence.link(child), sentence.mentions[child]
+    if link.contrasting or thing.only:
+        return False
+    if link.joint == "or" or sentence.link(sibling).without:
+        return True
+    list_goes_on = any(gap.link.joint in ("and", "or") for gap in sentence.gaps[child:])
+    return list_goes_on and sentence.words[thing.start].role not in ("article", "quantity")
+
+
 def _coordinate(graph: Graph, sentence: Sentence, child: int, sibling: int) -> None:
     """In "a plate with rice and beans" the beans stand wherever the rice does."""
     link, thing = sentence.link(child), graph.things[child]
     continues = sentence.link(child + 1).copula and graph.edges_into(sibling) and link.joint != "or"
     lodged = any(edge.relation.split()[-1] in ("on", "in") and not edge.inverse for edge in graph.edges_into(sibling))
     stands_apart = lodged and thing.is_alive and not graph.things[sibling].is_alive  # "a cat on a bed and a dog"
-    new_clause = link.copula or continues or (stands_apart and link.joint != "or")
+    is_not_worn = thing.is_alive and graph.things[sibling].kind in ("clothing", "body")  # "a boy in a cap and a girl"
+    new_clause = link.copula or continues or is_not_worn or (stands_apart and link.joint != "or")
     graph.joined_to[child] = sibling
-    bare = sentence.words[thing.start].role not in ("article", "quantity") or sentence.link(sibling).without
-    if graph.things[sibling].negated and not new_clause and (link.joint == "or" or bare):
+    if graph.things[sibling].negated and not new_clause and _is_denied_too(sentence, child, sibling):
         graph.change(child, negated=True)  # "no cats or dogs", "without a cat and a dog"
     elif link.joint == "or":
         listed = [child, sibling]

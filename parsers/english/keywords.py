@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.english.usage import compound_logit
+from nscl_nl.parsers.english.usage import compound_logit, takes_object
 from nscl_nl.parsers.english.words import ARTICLES, TaggedWord
 from nscl_nl.parsers.tables import word_list
 
@@ -55,9 +55,19 @@ def _context_logit(words: list[TaggedWord], run: range) -> float:
     return logit + (IN_LONG_RUN if is_long else 0.0)
 
 
+def _lacks_preposition(words: list[TaggedWord], at: int) -> bool:
+    """As "dog running beach" does: the verb takes no object, and the beach is where it happens."""
+    verb, place = words[at - 1], words[at]
+    is_bare = all(word.role in ("noun", "adjective", "verb") for word in words)
+    is_intransitive = verb.role == "verb" and verb.text.endswith("ing") and not takes_object(verb.text)
+    return is_bare and is_intransitive and lexicon.noun_entry(place.text).kind in ("place", "seat")
+
+
 def _joining_logit(words: list[TaggedWord], at: int) -> float:
     """The log-odds that the word at `at` goes on with the phrase before it. They are infinite where it must."""
     before, word, run = words[at - 1], words[at], _run_around(words, at)
+    if _lacks_preposition(words, at):
+        return -math.inf
     names_more = any(words[k].role == "noun" for k in range(at, run.stop))
     if before.role != "noun" or not names_more or word.text in word_list("photo"):
         return math.inf

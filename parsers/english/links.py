@@ -20,6 +20,7 @@ class Link:
     absent: bool = False  # "without", "but no"
     without: bool = False  # which, unlike "no", reaches over "and"
     excepting: bool = False  # "except", which after a denial affirms
+    contrasting: bool = False  # "but", which ends a list of denials
     joint: str = ""  # "and", "or", ",", "that" or "while"
     copula: bool = False
     possessive: bool = False
@@ -45,6 +46,7 @@ def _read_link(words: list[TaggedWord], joint: str) -> Link:
     link = Link(joint=joint, copula=any(word.role == "auxiliary" for word in words))
     excepting, negative = any(word.text in word_list("except") for word in words), False
     link = replace(link, excepting=excepting, without=excepting or any(word.text == "without" for word in words))
+    link = replace(link, contrasting=any(word.text in ("but", "yet") for word in words))
     for word in words:
         if word.role == "negation":
             negative = not negative

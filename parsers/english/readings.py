@@ -18,7 +18,7 @@ from nscl_nl.parsers.english.links import DESCRIBING
 from nscl_nl.parsers.english.mentions import find_mentions
 from nscl_nl.parsers.english.passage import Passage
 from nscl_nl.parsers.english.ranker import shipped
-from nscl_nl.parsers.english.spelling import with_plain_denials
+from nscl_nl.parsers.english.spelling import PHOTOS, with_plain_denials
 from nscl_nl.parsers.english.statements import ATTRIBUTES, Compiler, all_of
 from nscl_nl.parsers.english.styles import Style, split_styles
 from nscl_nl.parsers.english.words import TaggedWord, read_words
@@ -27,17 +27,17 @@ from nscl_nl.parsers.language.program_text import looks_like_program, read_progr
 from nscl_nl.parsers.language.wording import conjuncts
 from nscl_nl.parsers.parser import FactRule, Reading
 
-PHOTOS = "(?:photo|photograph|picture|pic|image|shot|snap|snapshot)"
 REQUEST = re.compile(
-    r"^(?:please |(?:can|could|would) you (?:please )?)?"
+    r"^(?:(?:please|pls|plz) |(?:can|could|would) (?:you|u) (?:please )?)?"
     r"(?:(?:show|find|get|give|bring|fetch) (?:me|us)"
     r"|(?:find|show|list|display|get)(?= (?:an?|all|any|the|my|some|every|\w+s)\b)"
-    r"|find|(?:search|look) for|(?:i'm |i am )?(?:looking|searching) for"
-    r"|i(?: want| need|'d like| would like)(?: to (?:see|find))?"
-    r"|do i have|are there|is there) "
+    r"|find|(?:search|look) for|(?:i'm |im |i am )?(?:looking|searching) for"
+    r"|i(?: want| wanna| need|'d like| would like)(?:(?: to)? (?:see|find))?"
+    r"|do (?:i|we|you) have|(?:have (?:i|we|you) )?got(?= any)|are there|is there"
+    r"|(?:the|that) (?:ones? (?:with|of|where)|time(?: when)?(?= (?:i|we) ))) "
 )
 PHOTOS_OF = re.compile(
-    rf"^(?:(?:all|any|some|every|of|the|my|our|an?|this is|which) )*{PHOTOS}s? "
+    rf"^(?:(?:all|any|some|every|of|the|my|our|an?|this is|which) )*{PHOTOS} "
     r"(?:of|showing|shows?|that shows?|where|in which) (?=.)"
 )
 ANY_PHOTO = p.Exist(p.Scene())
@@ -134,7 +134,7 @@ def _nounless(words: list[TaggedWord], typed: str, styles: Sequence[Style]) -> p
     if styles and not any(word.role in DESCRIBING for word in words):
         return all_of(truths)
     negations = sum(word.role == "negation" for word in words)
-    rest = " ".join(word.text for word in words if word.role != "negation")
+    rest = " ".join(word.text for word in words if word.role not in ("negation", "auxiliary"))
     return all_of([p.Not(p.Photo(rest)) if negations % 2 and rest else p.Photo(typed), *truths])
 
 
@@ -171,9 +171,9 @@ def _keywords_reading(keywords: Keywords, styles: Sequence[Style]) -> Reading:
 
 
 def _search_readings(passage: Passage) -> list[Reading]:
-    if compared := comparison(passage):
-        return [Reading(compared)]
     rest, affirmed, styles = split_styles(passage)
+    if compared := comparison(rest):
+        return [Reading(all_of([compared, *(style.truth for style in styles)]))]
     readings = []
     for probability, keywords in part_keywords(read_words(rest.without(PHOTOS_OF.pattern))):
         check_size(sum(len(find_mentions(words)) for words in keywords))
@@ -238,7 +238,7 @@ def read_search(
         dates += facts
     rest = PHOTOS_OF.sub("", rest).strip(" ,")
     only_dates = dates and re.fullmatch(
-        rf"(?:(?:all|any|the|my|our|of|taken|everything|anything|{PHOTOS}s?)\b|\W)*", rest
+        rf"(?:(?:all|any|the|my|our|of|taken|everything|anything|{PHOTOS})\b|\W)*", rest
     )
     readings = [] if only_dates else _search_readings(Passage.parse(rest, names)) if rest else []
     if not readings:  # "photos", "my photos from 2019"

@@ -6,7 +6,7 @@ from functools import partial
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english.names import find_names
-from nscl_nl.parsers.tables import word_list
+from nscl_nl.parsers.tables import meanings, word_list
 
 Replacement = str | Callable[[re.Match[str]], str]
 Rewrites = Sequence[tuple[str, Replacement]]
@@ -29,6 +29,9 @@ SHORTHAND: Rewrites = (
     (r"(?<=[a-z])-(?=[a-z])", " "),
     (r"\b(?:to|on|at) (?:its|his|her|their) (left|right)(?: side)?(?=$|\W (?:and|but)|[,.])", r"\1 of it"),
     (r"\b(?:positioned|located|situated|placed|appearing|somewhere|directly) (?=\w)", ""),
+    (r"\b(two|three|four|five|six|\d+) of us\b", r"\1 people"),
+    (rf"\b(?:{'|'.join(meanings('abbreviations'))})\b", lambda found: meanings("abbreviations")[found[0]]),
+    (r"\bwent (?=\w{3,}ing\b)", ""),
     (r"(?<=\d)\+", " +"),
     (r"([<>])(=?)", r" \1 \2 "),
     (r"(?<![\w-])[-!](?=[a-z])", "no "),
@@ -61,6 +64,10 @@ DENIALS: Rewrites = (
         rf"{CLAUSE_START}(?:hide|skip|omit|ignore|avoid|remove|(?:leave|filter) out|get rid of) (?!and |rope)",
         "without ",
     ),
+    (r"\bi (?:hate|dislike)\b", "without"),
+    (r"(?<=\w), (?:just |only )?show(?: me| us)?\b", " but"),
+    (r"(?<=\w\w )(?<!the )(?<!with )(?:is |are )?missing (?=(?:an?|its|their|\w+s)\b)", "without "),
+    (r"\bwith few\b", "with hardly any"),
     (r"\bnot (?:only|just) (?=.* but )", ""),
     (r"\b(?:not anywhere|nowhere|no where) (?=near|close|next)", "not "),
     (r"\b(?:hardly any|barely any|scarcely any|almost no|next to no|very few|not (?:too |very )?many)\b", "hardly any"),
@@ -71,6 +78,7 @@ DENIALS: Rewrites = (
         "not",
     ),
     (r"\b(?:anyone|anybody|everyone|everybody)(?: else)? but(?! not?\b)", "a person except"),
+    (rf",? (?:of |in )?any colou?r (?:but|{EXCEPT})\b", " that is not"),
     (r"\b((?:any|all|every) \w+) but(?! not?\b| with)", r"\1 except"),
     (r"(?<!nothing )\bbesides\b", _besides),
     # "dogs unless they are on a couch", "dogs but not the black ones", "dogs except those on beds"
@@ -121,7 +129,9 @@ def with_plain_denials(search: str, names: Sequence[str]) -> str:
 
     def take(found: re.Match[str]) -> str:
         is_thing = lexicon.noun_entry(found[1]).kind not in ("idea", "unknown")
-        if not is_thing or re.sub("[ -]", "", found[0]) in word_list("not a denial"):
+        if (joined := re.sub("[ -]", "", found[0])) in word_list("not a denial"):
+            return joined
+        if not is_thing:
             return found[0]
         absent.append(found[1])
         return ""

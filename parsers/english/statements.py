@@ -209,6 +209,8 @@ class Compiler:
             strict += [] if self.graph.things[roots[0]].negated else self.absences(roots[0])
         single = [roots[0] for roots in groups.values() if len(roots) == 1]
         loose += self._different_objects([k for k in single if not self.is_strict(k)])
+        if strict:  # In "anything that is not a dog" the "anything" asks for nothing.
+            loose = [truth for truth in loose if truth != p.Exist(p.Scene())]
         if loose:
             body = all_of(loose)
             terms = sum(isinstance(node, p.Filter | p.Photo | p.Related) for node in body.walk())

@@ -11,7 +11,7 @@ from nscl_nl.parsers.english.words import ARTICLES, is_function_word
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.tables import table
 
-A_PHOTO = Passage((Token("photo", "NN"),))
+ANY_PHOTOS = Passage((Token("photos", "NNS"),))
 LINKING = r"(?:(?:that|which|who) )?(?:(?:is|are|was|were) ?)?"
 DENIAL = r"(?:(?:but|and) )?" + LINKING + r"(?P<denial>(?:not|n't|no|non|never|without|except|excluding) )?"
 END = r"(?=$| [,;]| but\b| with| no\b| not\b)"
@@ -76,6 +76,6 @@ def split_styles(passage: Passage) -> tuple[Passage, Passage, list[Style]]:
             after = passage.between(found.end(), len(passage.text))
             # In "a close-up of a flower" the style is also the word for the photo.
             is_head = part == "noun" and after.match(r"(?:of|with|at|in|on|from) .*")
-            passage = passage.between(0, found.start()) + (A_PHOTO if is_head else Passage()) + after
+            passage = passage.between(0, found.start()) + (ANY_PHOTOS if is_head else Passage()) + after
             break
     return passage, affirmed, styles

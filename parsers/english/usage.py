@@ -18,7 +18,7 @@ DICTIONARY_LOGIT = 5.0  # WordNet lists the pair
 # WordNet also lists "dog grass". When two everyday nouns were never written together, their compound is a rare one.
 RARE_COMPOUND_LOGIT = 1.5
 BOTH_DETECTED_LOGIT = -1.0
-ABSTRACT_MODIFIER_LOGIT = 1.0  # "halloween costume": such a word is seldom a thing to look for by itself
+ABSTRACT_LOGIT = 1.5  # "halloween costume", "pool party": such a word is seldom a thing to look for by itself
 COMMON_NOUN = 10  # uses in WordNet's corpus: "grass" and "building" have them, "leopard" and "riding" do not
 
 
@@ -34,7 +34,10 @@ def is_in_dictionary(first: str, second: str) -> bool:
 
 
 def times_written(first: str, second: str) -> int:
-    return _times_written().get(f"{first} {lexicon.singular(second)}", 0)
+    """Of "ice cream" and "cone" the captions' table knows only the two words that meet."""
+    head = lexicon.singular(second)
+    modifier = first if lexicon.entry(first).link else first.rpartition(" ")[2]
+    return _times_written().get(f"{modifier} {head}", 0)
 
 
 def compound_options(first: str, second: str) -> list[Features]:
@@ -65,8 +68,8 @@ def _dictionary_logit(first: str, second: str) -> float:
 def _unwritten_logit(first: str, second: str) -> float:
     """Captions speak so often of the detector's things that their compounds would have been written by now."""
     are_detected = all(lexicon.noun_entry(noun).link for noun in (first, second))
-    is_abstract = lexicon.noun_entry(first).kind == "idea"
-    return (BOTH_DETECTED_LOGIT if are_detected else 0.0) + (ABSTRACT_MODIFIER_LOGIT if is_abstract else 0.0)
+    is_abstract = any(lexicon.noun_entry(noun).kind == "idea" for noun in (first, second))
+    return (BOTH_DETECTED_LOGIT if are_detected else 0.0) + (ABSTRACT_LOGIT if is_abstract else 0.0)
 
 
 def compound_logit(first: str, second: str) -> float:

@@ -19,7 +19,7 @@ LISTED_ROLES = ("article", "pronoun", "auxiliary", "relative", "negation", "conj
                 "several", "have", "state", "absence")  # fmt: skip
 ARTICLES = ("a", "an", "the")
 LONGEST_PHRASE = 8
-GERUND_LEAN = 3  # "building" is a noun since "build" is under this many times as common; "sleep" is far commoner
+VERB_LEAN = 3  # "building" is a noun since "build" is under this many times as common; "sleep" is far commoner
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,9 @@ def _listed(tokens: tuple[Token, ...], at: int, before: list[TaggedWord]) -> tup
         if counted[0].most == 0:  # "zero people"
             return TaggedWord(" ".join(texts[at : counted[1]]), "negation", token), counted[1]
         return TaggedWord(" ".join(texts[at : counted[1]]), "quantity", token, quantity=counted[0]), counted[1]
+    pair = " ".join(texts[at : at + 2])
+    if not phrase and at + 1 < len(texts) and lexicon.is_colour(texts[at + 1]) and lexicon.entry(pair).kind == "food":
+        return TaggedWord(pair, "noun", tokens[at + 1]), at + 2  # the "cream" of "ice cream" is no colour
     if not phrase:
         is_word = any(c.isalnum() or c > "\u2100" for c in token.text)
         role = "auxiliary" if token.tag == "MD" and at + 1 < len(tokens) and tokens[at + 1].tag == "VB" else "content"
@@ -177,14 +180,17 @@ def _is_keyword(words: list[TaggedWord], at: int) -> bool:
         return False
     text = words[at].text
     found, base = lexicon.noun_entry(text), lexicon.verb_base(text) or text
-    if found.kind in ("idea", "unknown"):
-        return False
-    previous = words[at - 1].text if at else ""
-    follows_agent = lexicon.noun_entry(previous).kind in ("person", "animal")
+    previous, verb_uses = words[at - 1].text if at else "", lexicon.entry(base).verb
+    follows_agent = lexicon.noun_entry(previous).kind in ("person", "animal", "vehicle")
+    is_visible = found.kind not in ("idea", "unknown")
     if lexicon.is_inflected(text):
-        return text.endswith("ing") and not follows_agent and lexicon.entry(base).verb <= GERUND_LEAN * found.noun
+        return is_visible and text.endswith("ing") and not follows_agent and verb_uses <= VERB_LEAN * found.noun
+    if not is_visible:  # "whiteboard notes"
+        return at > 0 and not follows_agent and verb_uses <= VERB_LEAN * found.noun
     agrees = follows_agent and (base == text) == (lexicon.singular(previous) != previous)  # "dog drinks water"
-    return not (agrees and at + 1 < len(words)) and (bool(found.link) or found.noun >= lexicon.entry(base).verb)
+    if agrees:
+        return bool(found.link) and at + 1 == len(words)
+    return bool(found.link) or found.noun >= verb_uses
 
 
 def _has_object(words: list[TaggedWord], at: int) -> bool:
@@ -211,6 +217,11 @@ def _open_role(words: list[TaggedWord], at: int, verbs: Ranker) -> str:
             return "verb"
         if lexicon.is_inflected(text):  # "sleeping cats", "on tiled floors"
             return "adjective"
+    is_gerund = (
+        may_act and text.endswith("ing") and lexicon.entry(lexicon.verb_base(text) or "").verb > VERB_LEAN * found.noun
+    )
+    if is_gerund and at == 0 and len(words) > 1 and not is_in_dictionary(text, words[1].text):  # "sleeping cats"
+        return "adjective" if words[1].role in ("content", "noun") else "verb"
     if found.adverb > max(found.adjective, lexicon.noun_entry(text).noun):
         return "adverb"
     return "adjective" if lexicon.is_modifier(text) or text in word_list("size or age") else "noun"

@@ -43,6 +43,8 @@ def _relation(relation: p.Relation, other: str, many: bool) -> str:
     match relation:
         case p.Same(attribute):
             return f"of the same {attribute} as {other}"
+        case "having":
+            return f"with {other}"
         case p.Inverse("having"):
             return f"of {other}"
         case p.Inverse(name):
@@ -113,6 +115,9 @@ def things(node: p.Node, many: bool = False) -> str:
             return _described(node, many)
         case p.Related(subjects, str(verb), p.Filter(p.Scene(), text)) if verb in SAYING:
             return f"{things(subjects, many)} saying \u201c{text}\u201d"
+        case p.Related(subjects, "playing", p.Filter(p.Scene(), game)):
+            played = game if lexicon.noun_entry(game).kind == "idea" else one(p.every(game))
+            return f"{_before_relation(subjects, many)} playing {played}"
         case p.Related(subjects, p.BESIDES, objects):
             is_same = subjects == objects and not many
             return f"{things(subjects, many)} and {'another ' + things(objects) if is_same else one(objects)}"
@@ -131,6 +136,16 @@ def things(node: p.Node, many: bool = False) -> str:
             return f"{things(objects, many)} that {'are' if many else 'is'} {denial}"
         case p.Exclude(objects, p.Related(_, p.Inverse(name), others)) if not lexicon.is_inflected(name):
             return f"{_before_relation(objects, many)} {_relation(p.Inverse(name), 'no ' + things(others), many)}"
+        case p.Exclude(objects, p.Union(p.Related(_, relation, others), p.Related(_, second_relation, second_others))):
+            first_way, second_way = (
+                _relation(relation, one(others), many),
+                _relation(second_relation, one(second_others), many),
+            )
+            return f"{_before_relation(objects, many)} neither {first_way} nor {second_way}"
+        case p.Exclude(objects, p.Related(_, str(verb), others)) if _is_finite_verb(verb):
+            return (
+                f"{things(objects, many)} that {'do' if many else 'does'} not {lexicon.verb_base(verb)} {one(others)}"
+            )
         case p.Exclude(objects, p.Related(_, relation, others)):
             return f"{_before_relation(objects, many)} not {_relation(relation, one(others), many)}"
         case p.Exclude(objects, unwanted):
@@ -151,7 +166,7 @@ def _takes_no_article(noun: str) -> bool:
 
 def _is_adjective(word: str) -> bool:
     """Whether a word in a noun's place only describes, as in "a man in red"."""
-    if isinstance(word, ProperName) or not lexicon.is_modifier(word):
+    if isinstance(word, ProperName) or not lexicon.is_modifier(word) or lexicon.noun_entry(word).kind == "food":
         return False
     return lexicon.is_colour(word.split()[-1]) or not lexicon.noun_entry(word).noun
 
@@ -177,12 +192,14 @@ def _is_style(phrase: str) -> bool:
     return any(phrase == row[0] for row in table("styles"))
 
 
-def _style_clause(truth: p.Truth) -> str:
-    """A style as it is said after the things: "in a blurry photo", "not looking at the camera". Else nothing."""
+def _closing_clause(truth: p.Truth) -> str:
+    """A style or a fact as it is said after the things: "in a blurry photo", "not taken in any May". Else nothing."""
     match truth:
+        case p.Taken() | p.TakenInMonth() | p.Fact():
+            return in_words(truth)
         case p.Photo(phrase) if _is_style(phrase):
             return f"in {phrase}" if phrase.startswith(("a ", "an ")) else phrase
-        case p.Not(denied) if clause := _style_clause(denied):
+        case p.Not(denied) if clause := _closing_clause(denied):
             return f"not {clause}"
     return ""
 
@@ -200,14 +217,14 @@ def _less_repeats(clauses: list[p.Truth]) -> list[p.Truth]:
 def _all_in_words(truths: list[p.Truth]) -> str:
     unwrapped = [truth.truth if isinstance(truth, p.Depicts) else truth for truth in truths]
     clauses = _less_repeats([clause for truth in unwrapped for clause in conjuncts(truth)])
-    subjects = [truth for truth in clauses if not _style_clause(truth)] or clauses[:1]
+    subjects = [truth for truth in clauses if not _closing_clause(truth)] or clauses[:1]
     *earlier, last = map(in_words, subjects)
     # After a relation, a bare "and" would seem to go on with that relation's object.
     if any(isinstance(node, p.Related | p.Weighed) for truth in subjects[:-1] for node in truth.walk()):
         listed = "; and ".join([*earlier, last])
     else:
         listed = f"{', '.join(earlier)} and {last}" if earlier else last
-    return ", ".join([listed, *(_style_clause(truth) for truth in clauses if truth not in subjects)])
+    return ", ".join([listed, *(_closing_clause(truth) for truth in clauses if truth not in subjects)])
 
 
 def in_words(node: p.Node) -> str:
