@@ -67,8 +67,8 @@ def _noun(noun: str, many: bool) -> str:
 def _is_finite_verb(word: str) -> bool:
     """As "sleeps" and "sit" are, which cannot stand before a noun as "sleeping" can."""
     base, found = lexicon.verb_base(word), lexicon.noun_entry(word)
-    is_verb = base is not None and lexicon.entry(base).verb > max(found.noun, lexicon.entry(word).adjective)
-    return is_verb and not lexicon.is_inflected(word) and not lexicon.is_colour(word)
+    is_verb = base is not None and lexicon.entry(base).verb > found.noun
+    return is_verb and not lexicon.is_inflected(word) and not lexicon.entry(word).adjective
 
 
 def _described(node: p.Filter, many: bool) -> str:

@@ -115,6 +115,8 @@ READINGS = {
     "kids playing soccer": "a kid playing soccer",
     "dog running beach": "a running dog and a beach",
     "selfie at the beach": "a beach, in a selfie",
+    "an open window": "an open window",
+    "a dog sleeps": "a dog that sleeps",
     "snow": "snow",
     "sleeping cats": "a sleeping cat",
     "a big red bus": "a big red bus",
