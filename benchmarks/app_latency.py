@@ -30,11 +30,12 @@ def main(path: str) -> None:
         readings[text] = library.search(text).reading
         api.append(time.perf_counter() - started)
     command = [str(Path(sys.executable).with_name("nscl")), "ui", "--library", path, "--port", PORT]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server, sync_playwright() as playwright:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
         try:
-            time.sleep(5)
+            assert server.stdout
+            address = server.stdout.readline().split()[-1]  # with its token
             page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-            page.goto(f"http://127.0.0.1:{PORT}/?q=a+cat")
+            page.goto(f"{address}&q=a+cat")
             page.wait_for_function(SHOWN, arg="a cat", timeout=120_000)
             for text, reading in readings.items():
                 page.get_by_role("textbox", name="Search").fill(text)

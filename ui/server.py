@@ -1,46 +1,78 @@
-"""Starts the app. Settings go on Streamlit's command line, which outranks any config file or variable."""
+"""Starts the app. The settings here outrank any of Streamlit's config files and variables."""
 
 import socket
 import sys
 from argparse import Namespace
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from nscl_nl.atomic import write_whole
 from nscl_nl.index import UserError
 from nscl_nl.ui.commands import open_library
+from nscl_nl.ui.terminal import print_lines
 
 ADDRESS = "127.0.0.1"
+USUAL_PORTS = range(8501, 8601)
+SCRIPT = Path(__file__).parent / "app" / "main.py"
 SETTINGS = {
     "server.address": ADDRESS,
+    "server.allowedHosts": [ADDRESS, "localhost"],
+    "server.baseUrlPath": "",
+    "server.headless": True,  # Streamlit would open the browser without the token
     "browser.serverAddress": ADDRESS,
-    "browser.gatherUsageStats": "false",
+    "browser.gatherUsageStats": False,
     "server.fileWatcherType": "none",
-    "server.enableStaticServing": "false",
-    "server.enableCORS": "true",
-    "server.enableXsrfProtection": "true",
-    "server.showEmailPrompt": "false",
-    "global.developmentMode": "false",
-    "runner.magicEnabled": "false",
-    "runner.postScriptGC": "false",  # a full collection after each run is slow once the models are loaded
+    "server.enableStaticServing": False,
+    "server.enableCORS": True,
+    "server.enableXsrfProtection": True,
+    "server.showEmailPrompt": False,
+    "global.developmentMode": False,
+    "runner.magicEnabled": False,
+    "runner.postScriptGC": False,  # a full collection after each run is slow once the models are loaded
     "client.toolbarMode": "minimal",
     "client.showErrorDetails": "none",
-    "client.showErrorLinks": "false",
+    "client.showErrorLinks": False,
     "logger.level": "warning",
+    "logger.hideWelcomeMessage": True,
     "theme.primaryColor": "#2563a8",
 }
 
 
-def serve(options: Namespace) -> None:
-    library, settings = open_library(options), SETTINGS | {"server.headless": str(not sys.stdout.isatty())}
-    _ = library.perception  # a library that cannot be opened is one line here, not an error page
-    if options.port:
-        try:
-            socket.create_server((ADDRESS, options.port)).close()
-        except (OSError, OverflowError):
-            raise UserError(f"Port {options.port} is in use or not allowed; choose another with --port") from None
-        settings["server.port"] = str(options.port)
-    from streamlit.web import cli
+def _free_port(wanted: int | None) -> int:
+    for port in [wanted] if wanted else USUAL_PORTS:
+        with suppress(OSError, OverflowError), socket.create_server((ADDRESS, port)):
+            return port
+    raise UserError(f"Port {wanted or USUAL_PORTS[0]} is in use or not allowed; choose another with --port")
 
-    flags = [f"--{name}={value}" for name, value in settings.items()]
-    flags += [f"--server.allowedHosts={host}" for host in (ADDRESS, "localhost")]
-    arguments = [str(library.path), str(library.concepts.path.absolute()), options.detector or ""]
-    cli.main(["run", str(Path(__file__).parent / "app" / "main.py"), *flags, "--", *arguments], standalone_mode=False)
+
+def _open_in_browser(address: str, private_folder: Path) -> None:
+    """Through a private file, as Jupyter does, since every account can read a browser's command line."""
+    from streamlit.cli_util import open_browser
+
+    page = private_folder / "open.html"
+    write_whole(page, f'<meta http-equiv="refresh" content="0; url={address}"><a href="{address}">nscl</a>'.encode())
+    open_browser(page.as_uri())
+
+
+def serve(options: Namespace) -> None:
+    library, port = open_library(options), _free_port(options.port)
+    _ = library.perception  # a library that cannot be opened is one line here, not an error page
+    import streamlit
+    from starlette.middleware import Middleware
+
+    from nscl_nl.ui import access
+
+    token = access.user_token()
+    address = f"http://{ADDRESS}:{port}/?token={token}"
+
+    @asynccontextmanager
+    async def announce(_app: object) -> AsyncIterator[None]:
+        print_lines(f"The app is at {address}")
+        if sys.stdout.isatty():
+            _open_in_browser(address, access.private_folder())
+        yield
+
+    sys.argv = [str(SCRIPT), str(library.path), str(library.concepts.path.absolute()), options.detector or ""]
+    app = streamlit.App(SCRIPT, middleware=[Middleware(access.RequireToken, token=token)], lifespan=announce)
+    app.run(config=SETTINGS | {"server.port": port})
