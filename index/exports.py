@@ -1,70 +1,121 @@
 """Results in forms that other programs read."""
 
 import csv
+import filecmp
 import io
 import json
 import os
+import re
 import shutil
+import tempfile
+import zlib
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nscl_nl.errors import UserError
 from nscl_nl.index.results import Hit
+from nscl_nl.parsers import lexicon
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+if TYPE_CHECKING:
+    from nscl_nl.explanation import Found
+
+# Where a spreadsheet could begin a formula: at a text's start, or after whatever it may take to part cells or rows.
+FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[-=+@])")
+COCO_IDS = [number for number in range(1, 91) if number not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)]
+FIRST_OTHER_ID, OTHER_IDS = 1000, 2**30  # other nouns are numbered by a checksum, which fits a 32-bit integer
 
 
 def path_list(hits: Sequence[Hit], end: bytes = b"\n") -> bytes:
     return b"".join(os.fsencode(path) + end for hit in hits for path in hit.paths)
 
 
-def _cell(text: str) -> str:
-    """A leading quote keeps a spreadsheet from running text as a formula."""
-    return "'" * text.lstrip(" ").startswith(FORMULA_STARTS) + text
-
-
 def as_csv(hits: Sequence[Hit]) -> bytes:
-    table = csv.writer(text := io.StringIO())
-    table.writerow(["path", "score", "match", "taken", "objects"])
+    """No cell becomes a formula, even where the separator is taken to be a semicolon or a tab.
+
+    A path stays exact: it is absolute, and its quotes open the row, so they hold under any separator. Later quotes do
+    not, so an apostrophe marks as text whatever could begin a formula there.
+    """
+    text = io.StringIO()
+    csv.writer(text).writerow(["path", "score", "match", "taken", "objects", "offline"])
+    table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     for hit in hits:
-        labels = _cell(", ".join(found.label for found in hit.objects))
-        table.writerows(
-            [_cell(str(path)), f"{hit.score:.4f}", hit.match, hit.taken or "", labels] for path in hit.paths
-        )
+        labels = FORMULA_START.sub(r"\1'", ", ".join(found.label for found in hit.objects))
+        details = [round(hit.score, 4), hit.match, hit.taken or "", labels, hit.offline]
+        table.writerows([path.absolute(), *details] for path in hit.paths)
     return text.getvalue().encode("utf-8-sig", "surrogateescape")  # Excel needs the mark to read UTF-8
 
 
+def _coco_shape(found: "Found") -> dict[str, object]:
+    """COCO's tools draw only what has a segmentation, so the box is given as one too."""
+    x1, y1, x2, y2 = found.box
+    width, height = round(x2 - x1, 1), round(y2 - y1, 1)
+    outline = [x1, y1, x2, y1, x2, y2, x1, y2]
+    return {"bbox": [x1, y1, width, height], "area": round(width * height, 1), "segmentation": [outline], "iscrowd": 0}
+
+
 def as_coco(hits: Sequence[Hit]) -> bytes:
-    """The matched boxes, as a COCO detection data set."""
-    categories = {label: k for k, label in enumerate(sorted({found.label for hit in hits for found in hit.objects}), 1)}
-    images, notes = [], list[dict[str, object]]()
-    for number, (path, hit) in enumerate(((copy, each) for each in hits for copy in each.paths), 1):
-        images.append({"id": number, "file_name": str(path), "width": hit.size[0], "height": hit.size[1]})
-        for found in hit.objects:
-            x1, y1, x2, y2 = found.box
-            box = [x1, y1, round(x2 - x1, 1), round(y2 - y1, 1)]
-            place = {"id": len(notes) + 1, "image_id": number, "category_id": categories[found.label]}
-            notes.append({**place, "bbox": box, "area": round(box[2] * box[3], 1), "iscrowd": 0, "score": found.score})
-    named = [{"id": k, "name": label} for label, k in categories.items()]
-    return json.dumps({"info": {}, "images": images, "annotations": notes, "categories": named}).encode()
+    """Every box of the things that the search names, as a COCO detection data set.
+
+    A category has the same id in every export: COCO's own for its 80 classes, and one made from the name for others.
+    """
+    categories = {each.name: number for each, number in zip(lexicon.detector_classes(), COCO_IDS, strict=True)}
+    images: list[dict[str, object]] = []
+    annotations: list[dict[str, object]] = []
+    for image_id, (path, hit) in enumerate(((copy, each) for each in hits for copy in each.paths), 1):
+        images.append({"id": image_id, "file_name": str(path), "width": hit.size[0], "height": hit.size[1]})
+        for found in hit.instances or hit.objects:
+            category = categories.setdefault(found.label, FIRST_OTHER_ID + zlib.crc32(found.label.encode()) % OTHER_IDS)
+            ids = {"id": len(annotations) + 1, "image_id": image_id, "category_id": category}
+            annotations.append({**ids, **_coco_shape(found), "score": found.score})
+    named = [{"id": number, "name": label} for label, number in categories.items()]
+    return json.dumps({"info": {}, "images": images, "annotations": annotations, "categories": named}).encode()
 
 
-def copy_photos(hits: Sequence[Hit], folder: Path) -> list[Path]:
-    """One copy of each photo. A name that is taken gets a number, so nothing is overwritten."""
-    copies: list[Path] = []
+@dataclass
+class Copies:
+    made: list[Path] = field(default_factory=list)
+    already_there: list[Path] = field(default_factory=list)
+    missing: list[Path] = field(default_factory=list)  # photos of which no copy can be read now
+
+
+def copy_photos(hits: Sequence[Hit], folder: Path) -> Copies:
+    """One copy of each photo that the folder lacks. A name that another file has gets a number."""
+    copies = Copies()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for hit in hits:
-            source = next((path for path in hit.paths if path.exists()), hit.path)
-            names = (folder / (source.name if k == 1 else f"{source.stem} ({k}){source.suffix}") for k in count(1))
-            target = next(name for name in names if not os.path.lexists(name))
-            target.touch(exist_ok=False)
-            try:
-                copies.append(Path(shutil.copy2(source, target)))
-            except BaseException:
-                target.unlink()
-                raise
+            source = next((path for path in hit.paths if os.path.isfile(path) and os.access(path, os.R_OK)), None)
+            if source is None:
+                copies.missing.append(hit.path)
+            elif os.path.lexists(target := _place_for(source, folder)):
+                copies.already_there.append(target)
+            else:
+                _copy_whole(source, target)
+                copies.made.append(target)
     except OSError as error:
-        raise UserError(f"Stopped after copying {len(copies)} photos: {error.strerror}: {error.filename}") from None
+        cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+        raise UserError(f"Copying stopped ({cause}); try again, and the photos already copied are skipped") from None
     return copies
+
+
+def _place_for(source: Path, folder: Path) -> Path:
+    """The first of a photo's names in the folder that is free, or that holds the same bytes."""
+    for number in count(1):
+        target = folder / (source.name if number == 1 else f"{source.stem} ({number}){source.suffix}")
+        if not os.path.lexists(target) or (target.is_file() and filecmp.cmp(source, target, shallow=False)):
+            break
+    return target
+
+
+def _copy_whole(source: Path, target: Path) -> None:
+    """An interrupted copy leaves no half photo under a photo's name."""
+    with tempfile.TemporaryDirectory(".partial", ".nscl-", target.parent) as scratch:
+        copy = shutil.copyfile(source, Path(scratch, "photo"))
+        with suppress(OSError):  # memory cards and network drives may keep no permissions
+            shutil.copystat(source, copy)
+        target.touch(exist_ok=False)  # this fails, where a rename would overwrite, if the name has just been taken
+        copy.replace(target)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from nscl_nl.errors import UserError
 from nscl_nl.ui import server
@@ -20,6 +20,12 @@ from nscl_nl.ui.terminal import one_line, print_lines
 
 
 class Parser(argparse.ArgumentParser):
+    def _parse_optional(self, argument: str) -> Any:
+        """Our options have two dashes, so in a text `-people` is a word."""
+        if self.get_default("takes_text") and not argument.startswith("--") and argument != "-h":
+            return None
+        return super()._parse_optional(argument)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"nscl: {one_line(message)} (see {self.prog} --help)\n")
 
@@ -41,6 +47,7 @@ def day(text: str) -> date:
 
 def _add_search(search: argparse.ArgumentParser) -> None:
     search.add_argument("text", nargs="*", help="English, or a program")
+    search.set_defaults(takes_text=True)
     search.add_argument("--queries", type=Path, metavar="FILE", help="one search a line")
     search.add_argument("--like", type=Path, metavar="PHOTO", help="search by example")
     search.add_argument("--box", type=box, metavar="X1,Y1,X2,Y2", help="with --like: one object, in pixels")
@@ -53,7 +60,7 @@ def _add_search(search: argparse.ArgumentParser) -> None:
     search.add_argument("--until", type=day, metavar="YYYY-MM-DD", help="only photos taken on or before this day")
     output = search.add_mutually_exclusive_group()
     for name, text in (("paths", "paths alone, one a line"), ("print0", "paths, each ended by a NUL, for xargs -0"),
-                       ("csv", "a table"), ("coco", "the matched boxes as COCO JSON")):  # fmt: skip
+                       ("csv", "a table"), ("coco", "every box of the things named, as COCO JSON")):  # fmt: skip
         output.add_argument(f"--{name}", dest="format", action="store_const", const=name, help=f"print {text}")
     search.add_argument("--copy-to", type=Path, metavar="FOLDER", help="copy the photos there, never overwriting")
 
@@ -70,7 +77,7 @@ def build_parser() -> Parser:
     shared.add_argument(
         "--detector",
         metavar="NAME",
-        help="a Hugging Face detector, or detectron2:ZOO_NAME or detectron2:CONFIG,WEIGHTS",
+        help="a Hugging Face detector, detectron2:ZOO_NAME or detectron2:CONFIG,WEIGHTS; `index` switches to it",
     )
     shared.add_argument("--concepts", metavar="FILE", help="concepts from `nscl train`")
     shared.add_argument("--json", action="store_true", help="print one JSON object a line")
@@ -87,7 +94,12 @@ def build_parser() -> Parser:
 
     index = command("index", upkeep.index, "add folders of photos, or with none scan the known ones again")
     index.add_argument("folders", nargs="*", metavar="FOLDER")
-    index.add_argument("--exclude", action="append", metavar="PATTERN", help="leave out names or paths like this")
+    index.add_argument(
+        "--exclude",
+        action="append",
+        metavar="PATTERN",
+        help="leave out names or paths like this",
+    )
     index.add_argument("--ray", metavar="ADDRESS", help="run the models on this Ray cluster: HOST:PORT, or auto")
     index.add_argument("--watch", action="store_true", help="keep scanning for changes")
 
@@ -95,12 +107,14 @@ def build_parser() -> Parser:
 
     ask = command("ask", queries.ask, "answer a question about a photo")
     ask.add_argument("photo", type=Path)
-    ask.add_argument("question", nargs="+", help="English, or a program")
+    ask.add_argument("text", nargs="+", metavar="question", help="English, or a program")
+    ask.set_defaults(takes_text=True)
     ask.add_argument("--choice", action="append", default=[], help="a possible answer; repeat for each")
     ask.add_argument("--symbolic", action="store_true", help="never load the reader model")
 
     parse = command("parse", queries.parse, "show how a search or a question is read")
     parse.add_argument("text", nargs="*")
+    parse.set_defaults(takes_text=True)
     parse.add_argument("--queries", type=Path, metavar="FILE", help="one text a line")
 
     teach = command("teach", upkeep.teach, "learn a word from about five photos")
@@ -114,11 +128,11 @@ def build_parser() -> Parser:
     teach.add_argument("--forget", metavar="WORD", help="forget one")
 
     status = command("status", upkeep.status, "show what the library holds")
-    status.add_argument("--check", action="store_true", help="also verify the database")
+    status.add_argument("--check", action="store_true", help="also verify all that is stored")
 
     forget = command("forget", upkeep.forget, "discard scenes from the library; photos are never touched")
     target = forget.add_mutually_exclusive_group(required=True)
-    target.add_argument("folder", nargs="?", help="all of this folder's")
+    target.add_argument("folder", nargs="?", help="this folder's, unless another indexed folder covers them")
     target.add_argument("--deleted", action="store_true", help="those of photos that are in no folder now")
 
     command("ui", server.serve, "open the app").add_argument("--port", type=positive, help="default 8501")
@@ -149,6 +163,17 @@ def build_parser() -> Parser:
     return parser
 
 
+def parse_arguments(arguments: Sequence[str] | None) -> argparse.Namespace:
+    """The words of a text may stand on both sides of an option."""
+    parser, defaults = build_parser(), argparse.Namespace(library=None, detector=None, concepts=None, json=False)
+    options, rest = parser.parse_known_args(arguments, defaults)
+    if rest and ("takes_text" not in options or any(word.startswith("--") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:
+        options.text = [*options.text, *rest]
+    return options
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     # Importing the libraries makes very many objects, and collecting them again and again slows a cold start.
     gc.set_threshold(100_000)
@@ -156,8 +181,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="surrogateescape" if stream.encoding == "utf-8" else "backslashreplace")
-    defaults = argparse.Namespace(library=None, detector=None, concepts=None, json=False)
-    options = build_parser().parse_args(arguments, defaults)
+    options = parse_arguments(arguments)
     log = logging.getLogger("nscl_nl")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)

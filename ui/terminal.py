@@ -12,6 +12,7 @@ from tqdm import tqdm
 from nscl_nl.index import Results
 from nscl_nl.index.report import Progress
 from nscl_nl.parsers.language.wording import unused_note
+from nscl_nl.ui.messages import offline_note, word_notes
 
 if TYPE_CHECKING:
     from nscl_nl.explanation import Found, Step
@@ -55,24 +56,29 @@ def progress_bar(name: str) -> Iterator[Progress]:
 
 def _objects(objects: "tuple[Found, ...]", most: int = 4) -> str:
     shown = [f"{found.label} [{', '.join(f'{side:.0f}' for side in found.box)}]" for found in objects[:most]]
-    return ", ".join(shown + [f"{len(objects) - most} more"] * (len(objects) > most))
+    return ", ".join([*shown, f"{len(objects) - most} more"] if len(objects) > most else shown)
 
 
 def heading(results: Results) -> list[str]:
     lines = [f"Read as: {results.reading}"]
     if results.program:
         lines.append(f"Program: {results.program}")
-    lines += [*unused_note(results.unused), *results.notes]
+    lines += [*unused_note(results.unused), *word_notes(results), *results.notes]
+    lines += offline_note(results.hits)
     return lines if any(hit.match for hit in results.hits) else [*lines, "No match."]
 
 
-def print_results(results: Results) -> None:
+def print_results(results: Results, cause: str | None = None) -> None:
+    """`cause` says why there is no match."""
     print_lines(*heading(results))
+    if cause:
+        print_lines(cause)
     for is_match, hits in groupby(results.hits, lambda hit: hit.match):
         if not is_match:
-            print_lines("Near misses:")
+            print_lines("Near misses:" if results.hits[0].match else "The closest photos, which do not match:")
         for hit in hits:
-            print_lines(*(f"{hit.score:.2f}  {path}  {_objects(hit.objects)}".rstrip() for path in hit.paths))
+            state = " (offline)" if hit.offline else ""
+            print_lines(*(f"{hit.score:.2f}  {path}{state}  {_objects(hit.objects)}".rstrip() for path in hit.paths))
 
 
 def results_as_json(results: Results) -> dict[str, object]:
@@ -84,6 +90,7 @@ def results_as_json(results: Results) -> dict[str, object]:
             "objects": hit.objects,
             "relations": hit.relations,
             "taken": hit.taken,
+            "offline": hit.offline,
         }
         for hit in results.hits
         for path in hit.paths
@@ -92,7 +99,8 @@ def results_as_json(results: Results) -> dict[str, object]:
         "program": str(results.program or ""),
         "reading": results.reading,
         "unused": results.unused,
-        "notes": results.notes,
+        "corrections": results.corrections,
+        "notes": [*word_notes(results), *results.notes],
     }
     return {"query": results.query, **read, "results": hits}
 

@@ -6,8 +6,10 @@ import subprocess
 import sys
 
 import pytest
+import skimage.data
+from PIL import Image
 
-from nscl_nl.ui.cli import main
+from nscl_nl.ui.cli import main, parse_arguments
 
 
 @pytest.fixture
@@ -54,6 +56,72 @@ def test_a_bad_line_does_not_stop_the_others(nscl, tmp_path):
         ]
 
 
+def test_a_run_in_which_every_line_fails_is_a_failure(nscl, tmp_path):
+    (tmp_path / "q.txt").write_text("Exist(\nNot(\n")
+    for command in ("search", "parse"):
+        status, out, _ = nscl(command, "--queries", tmp_path / "q.txt", "--json")
+        assert (status, ["error" in json.loads(line) for line in out.splitlines()]) == (1, [True, True])
+
+
+@pytest.mark.parametrize("words", ["beach -people -hats", "-people beach", "beach --top 3 -people sand"])
+def test_a_word_may_begin_with_a_dash(words):
+    assert parse_arguments(["search", *words.split()]).text == words.replace("--top 3", "").split()
+    with pytest.raises(SystemExit):
+        parse_arguments(["search", *words.split(), "--tpo"])
+
+
+def test_coco_has_every_box_of_the_thing_named(nscl, tmp_path):
+    (folder := tmp_path / "crowd").mkdir()
+    crowd = Image.new("RGB", (1536, 512))
+    for left in (0, 512, 1024):
+        crowd.paste(Image.fromarray(skimage.data.astronaut()), (left, 0))
+    crowd.save(folder / "crowd.jpg")
+    nscl("index", folder)
+    boxes = json.loads(nscl("search", "someone", "--all", "--coco", "--folder", folder)[1])["annotations"]
+    assert sorted((box["category_id"], (box["bbox"][0] + box["bbox"][2] / 2) // 512) for box in boxes) == [
+        (1, 0),
+        (1, 1),
+        (1, 2),
+    ]
+
+
+def test_only_a_terminal_shows_the_closest_photos_and_they_are_not_copied(nscl, tmp_path, monkeypatch):
+    assert nscl("search", "a cat left of a giraffe")[1] == ""
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert json.loads(nscl("search", "a cat left of a giraffe", "--json")[1])["results"] == []
+    lines = nscl("search", "a cat left of a giraffe", "--copy-to", tmp_path / "out")[1].splitlines()
+    assert lines[2:5] == [
+        "No match.",
+        "1 photo matches \u201ca cat\u201d, but none left of a giraffe.",
+        "The closest photos, which do not match:",
+    ]
+    assert "chelsea.png" in lines[5]
+    assert os.listdir(tmp_path / "out") == []
+    assert "1 photo matches, but none within the chosen dates." in nscl("search", "a cat", "--since", "2030-01-01")[1]
+
+
+def test_an_unknown_word_is_named_with_the_way_to_teach_it(nscl):
+    note = "I don't know Sarah. Teach it from about five photos: nscl teach Sarah PHOTO..."
+    assert note in nscl("search", 'Unknown("sarah")')[2]
+    for command in ("search", "parse"):
+        assert json.loads(nscl(command, 'Unknown("sarah")', "--json")[1])["notes"] == [note]
+
+
+def test_an_offline_photo_is_marked_and_not_copied(nscl, photos, tmp_path, monkeypatch):
+    (drive := tmp_path / "drive").mkdir()
+    Image.open(photos / "chelsea.png").save(drive / "cat.jpg")
+    nscl("index", drive)
+    drive.rename(tmp_path / "unplugged")
+    found = json.loads(nscl("search", "a cat", "--json")[1])["results"]
+    assert {(hit["path"][-3:], hit["offline"]) for hit in found} == {("png", False), ("jpg", True)}
+    assert nscl("search", "a cat", "--csv")[1].count(",True\r\n") == 1
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    status, out, err = nscl("search", "a cat", "--copy-to", tmp_path / "out")
+    assert (status, os.listdir(tmp_path / "out")) == (0, ["chelsea.png"])
+    assert "cat.jpg (offline)" in out
+    assert f"missing or unreadable: {drive / 'cat.jpg'}" in err
+
+
 def test_ask_gives_a_trace(nscl, photos):
     answer = json.loads(nscl("ask", photos / "coffee.png", "How many cups are there?", "--symbolic", "--json")[1])
     assert (answer["answer"], answer["answered_by"]) == ("1", "program")
@@ -83,7 +151,7 @@ def test_an_error_is_one_line(nscl, arguments, cause, tmp_path, monkeypatch):
 
 
 def test_status_and_a_rescan_load_no_torch(indexed):
-    script = """import sys; from nscl_nl.ui.cli import main
+    script = """import sys; from nscl_nl.ui.cli import main, parse_arguments
 main(['status', '--check']); main(['index']); print('torch' in sys.modules)"""
     out = subprocess.check_output(
         [sys.executable, "-c", script], env=os.environ | {"NSCL_LIBRARY": str(indexed)}, text=True

@@ -9,6 +9,7 @@ from nscl_nl.index import Hit, Results, Scope, UserError, exports
 from nscl_nl.parsers.language.wording import counted
 from nscl_nl.ui.app.state import library
 from nscl_nl.ui.app.widgets import say, sentences
+from nscl_nl.ui.messages import copy_report
 
 
 def _clear_picks() -> None:
@@ -54,7 +55,8 @@ def export(results: Results, matches: list[Hit], scope: Scope) -> None:
             return chosen
         found = opened.search(str(results.program), top=len(results.hits), near=True, scope=scope)
         explained = {path: hit for hit in found.hits for path in hit.paths}
-        return [replace(explained.get(hit.path, hit), paths=hit.paths) for hit in chosen]
+        # A RAW file and its JPEG are shown as one, but each has its own size and boxes.
+        return [replace(explained.get(path, hit), paths=(path,)) for hit in chosen for path in hit.paths]
 
     with st.popover("Export", icon=":material/download:", disabled=not chosen):
         say(counted(len(chosen), "matching photo" if chosen is matches else "picked photo"), "quiet")
@@ -71,4 +73,7 @@ def export(results: Results, matches: list[Hit], scope: Scope) -> None:
             if st.form_submit_button("Copy") and folder:
                 with sentences():
                     target = Path(folder).expanduser().absolute()
-                    say(f"Copied {counted(len(exports.copy_photos(chosen, target)), 'photo')} to {target}", "note")
+                    *missing, summary = copy_report(exports.copy_photos(chosen, target), target)
+                    say(summary, "note")
+                    for line in missing:
+                        say(line, "problem")

@@ -9,6 +9,7 @@ from nscl_nl.answering.answers import Answer
 from nscl_nl.drawing import drawn, jpeg
 from nscl_nl.ui.app.state import library
 from nscl_nl.ui.app.widgets import indexing_progress, say, sentences, step_row
+from nscl_nl.ui.messages import with_word_notes
 from nscl_nl.ui.terminal import one_line
 
 WHO = {"program": "the program", "reader": "the reader model", "prior": "the usual answers to such questions"}
@@ -58,7 +59,7 @@ def show() -> None:
     left, right = st.columns(2, gap="large")
     photo = None
     with left, sentences():
-        sources = ["From the library", "Upload"][not library().has_photos :]
+        sources = ["From the library", "Upload"] if library().has_photos else ["Upload"]
         source = st.radio("Source", sources, horizontal=True, label_visibility="collapsed")
         if chosen := _uploaded() if source == "Upload" else _from_library():
             st.image(jpeg(drawn(chosen, 1000)), width="stretch", output_format="JPEG")
@@ -71,4 +72,4 @@ def show() -> None:
         if asked and photo:
             with st.spinner("Looking"):
                 answer = library().ask(photo, question, filter(None, map(str.strip, choices.split(","))))
-            _answer(answer, photo)
+            _answer(with_word_notes(answer, library(), in_app=True), photo)

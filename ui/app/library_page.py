@@ -20,6 +20,7 @@ def show() -> None:
         figures = {
             "Photos": f"{status.photos:,}",
             "Skipped": f"{len(status.skipped):,}",
+            "Offline": f"{status.offline:,}",
             "On disk": f"{status.bytes / 1e6:,.1f} MB",
         }
         for name, figure in figures.items():
@@ -33,7 +34,7 @@ def show() -> None:
         for folder, photos in status.folders.items():
             with st.container(gap=None):
                 say(folder)
-                say(counted(photos, "photo") + ", not plugged in" * (not folder.is_dir()), "quiet")
+                say(counted(photos, "photo") + ("" if folder.is_dir() else ", not plugged in"), "quiet")
         if st.button("Scan again", icon=":material/refresh:", disabled=job.running or not status.folders):
             with sentences():
                 job.start()

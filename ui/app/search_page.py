@@ -8,17 +8,19 @@ from pathlib import Path
 import streamlit as st
 
 from nscl_nl.index import Hit, Results, Scope
+from nscl_nl.index.diagnosis import why_no_match
 from nscl_nl.index.results import without_twins
 from nscl_nl.parsers.language.wording import counted, unused_note
 from nscl_nl.ui.app import actions, why
 from nscl_nl.ui.app.state import indexing, library
 from nscl_nl.ui.app.widgets import folder_form, indexing_progress, plain, say, thumbnail
+from nscl_nl.ui.messages import offline_note, word_notes
 from nscl_nl.ui.terminal import one_line
 
 PAGE = 15
 FIRST_LOOK = 60  # results asked for at first; only if all of them match are the rest counted
 NEAR_MISSES = 5
-NEAR_ENOUGH = 0.02
+NEAR_ENOUGH = 0.02  # beside real matches, a photo less likely than this is not worth showing
 EVERYWHERE = "All folders"
 
 
@@ -30,6 +32,7 @@ class Shown:
     results: Results
     matches: list[Hit]
     near: list[Hit]
+    cause: str | None  # why there is no match
 
 
 def _welcome() -> None:
@@ -84,8 +87,10 @@ def _find(query: str, scope: Scope) -> Shown:
         if len(results.hits) == FIRST_LOOK and results.hits[-1].match:
             results = library().search(query, top=None, scope=scope, explain=False)
     hits = without_twins(results.hits)
-    near = [hit for hit in hits if not hit.match and hit.score >= NEAR_ENOUGH][:NEAR_MISSES]
-    st.session_state.shown, st.session_state.page = Shown(key, results, [hit for hit in hits if hit.match], near), 0
+    matches = [hit for hit in hits if hit.match]
+    near = [hit for hit in hits if not hit.match and hit.score >= NEAR_ENOUGH][:NEAR_MISSES] if matches else hits[:PAGE]
+    st.session_state.shown = Shown(key, results, matches, near, why_no_match(library(), results, scope))
+    st.session_state.page = 0
     return st.session_state.shown
 
 
@@ -108,7 +113,9 @@ def _grid(name: str, hits: list[Hit], results: Results) -> None:
                     )
                     if st.button(f"{hit.score:.0%} \u00b7 Why?", f"why-{key}", type="tertiary"):
                         why.show(results, hit)
-                say(hit.path.name + f" (+{len(hit.paths) - 1})" * (len(hit.paths) > 1), "name")
+                others = len(hit.paths) - 1
+                name = f"{hit.path.name} (+{others})" if others else hit.path.name
+                say(f"Offline: {name}" if hit.offline else name, "name")
 
 
 def _pager(pages: int) -> None:
@@ -131,7 +138,10 @@ def _results(shown: Shown, scope: Scope) -> None:
             st.button("Refresh", on_click=lambda: st.session_state.update(refreshed=object()))
         actions.teach()
         actions.export(results, shown.matches, scope)
-    for note in (*unused_note(results.unused), *results.notes):
+    if shown.cause:
+        say(shown.cause, "note")
+    about_words = [*unused_note(results.unused), *word_notes(results, in_app=True)]
+    for note in (*about_words, *results.notes, *offline_note(shown.matches)):
         say(note, "note")
     start = st.session_state.page * PAGE
     if count:
@@ -139,10 +149,11 @@ def _results(shown: Shown, scope: Scope) -> None:
     if count > PAGE:
         _pager(-(-count // PAGE))
     if shown.near and start + PAGE >= count:
-        st.divider()
+        if count:
+            st.divider()
         with st.container(gap=None):
-            say("Near misses", "headline")
-            say("These come closest, but probably are not what you asked for.", "quiet")
+            say("Near misses" if count else "Closest photos", "headline")
+            say("These come closest, but they do not match.", "quiet")
         _grid("near", shown.near, results)
 
 

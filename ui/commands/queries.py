@@ -6,11 +6,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from nscl_nl.index import Results, Scope, UserError, exports
-from nscl_nl.parsers.language.wording import counted, in_words, unused_note
+from nscl_nl.index.diagnosis import why_no_match
+from nscl_nl.parsers.language.wording import in_words, unused_note
 from nscl_nl.textfiles import numbered_lines
 from nscl_nl.ui.commands import open_library
+from nscl_nl.ui.messages import copy_report, with_word_notes, word_notes
 from nscl_nl.ui.terminal import heading, print_json, print_lines, print_results, print_trace, results_as_json
 
+CLOSEST_SHOWN = 5
 FORMATS = {
     "paths": exports.path_list,
     "print0": lambda hits: exports.path_list(hits, b"\0"),
@@ -29,14 +32,18 @@ def _each_text(options: Namespace, work: Callable[[str], None], key: str) -> Non
     texts = [text for _, text in numbered_lines(options.queries)]
     if not texts:
         raise UserError(f"{options.queries} holds no queries")
+    failures = 0
     for text in texts:
         try:
             work(text)
         except UserError as error:
+            failures += 1
             if options.json:
                 print_json({"query": text, key: text, "error": str(error)})
             else:
                 print_lines(f"{text}: {error}", file=sys.stderr)
+    if failures == len(texts):
+        raise UserError(f"Every line of {options.queries} failed")
 
 
 def _first_paths(results: Results, limit: int | None) -> Results:
@@ -48,7 +55,11 @@ def _first_paths(results: Results, limit: int | None) -> Results:
     return replace(results, hits=tuple(hit for hit in hits if hit.paths))
 
 
-def _show(results: Results, options: Namespace) -> None:
+def _is_for_a_reader(options: Namespace) -> bool:
+    return sys.stdout.isatty() and not (options.json or options.format)
+
+
+def _show(results: Results, options: Namespace, cause: str | None = None) -> None:
     results = _first_paths(results, None if options.all else options.top)
     if options.json:
         print_json(results_as_json(results))
@@ -56,10 +67,13 @@ def _show(results: Results, options: Namespace) -> None:
         print_lines(*heading(results), file=sys.stderr)
         sys.stdout.buffer.write(FORMATS[options.format or "paths"](results.hits))
     else:
-        print_results(results)
+        print_results(results, cause)
     if options.copy_to:
-        copies = exports.copy_photos(results.hits, options.copy_to)
-        print_lines(f"Copied {counted(len(copies), 'photo')} to {options.copy_to}", file=sys.stderr)
+        asked_for = [hit for hit in results.hits if hit.match or options.near or options.like]
+        copies = exports.copy_photos(asked_for, options.copy_to)
+        print_lines(*copy_report(copies, options.copy_to), file=sys.stderr)
+        if copies.missing and not (copies.made or copies.already_there):
+            raise UserError("None of the photos can be read; plug their drive in, or scan again with: nscl index")
 
 
 def search(options: Namespace) -> None:
@@ -70,7 +84,12 @@ def search(options: Namespace) -> None:
         raise UserError("--like takes a photo and perhaps --box, in place of a text, --queries or --all")
 
     def show(text: str) -> None:
-        _show(library.search(text, top=top, near=options.near, scope=scope), options)
+        results, cause = library.search(text, top=top, near=options.near, scope=scope), None
+        if _is_for_a_reader(options) and not any(hit.match for hit in results.hits):
+            cause = why_no_match(library, results, scope)
+            if not options.near:
+                results = library.search(text, top=CLOSEST_SHOWN, near=True, scope=scope)
+        _show(results, options, cause)
 
     with open_library(options) as library:
         if options.like:
@@ -87,10 +106,12 @@ def parse(options: Namespace) -> None:
         if options.json:
             candidates = [{"program": str(r.program), "probability": r.probability} for r in (best, *others)]
             read = {"program": str(best.program), "reading": in_words(best.program), "candidates": candidates}
-            print_json({"text": text, **read, "triples": best.triples, "unused": best.unused})
+            words = {"unused": best.unused, "corrections": best.corrections, "notes": word_notes(best)}
+            print_json({"text": text, **read, "triples": best.triples, **words})
         else:
             print_lines(f"Read as: {in_words(best.program)}", f"Program: {best.program}")
             print_lines(*(f"Triple: {' | '.join(triple)}" for triple in best.triples), *unused_note(best.unused))
+            print_lines(*word_notes(best))
             print_lines(*(f"Or ({other.probability:.2f}): {other.program}" for other in others))
 
     with open_library(options) as library:
@@ -98,8 +119,10 @@ def parse(options: Namespace) -> None:
 
 
 def ask(options: Namespace) -> None:
+    question = " ".join(options.text)
     with open_library(options) as library:
-        answer = library.ask(options.photo, " ".join(options.question), options.choice, symbolic=options.symbolic)
+        answer = library.ask(options.photo, question, options.choice, symbolic=options.symbolic)
+        answer = with_word_notes(answer, library)
     if options.json:
         print_json(answer.as_json())
         return

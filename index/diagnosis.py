@@ -1,0 +1,130 @@
+"""Why a search has no match: a filter, or the part of its program at which the matches run out."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from nscl_nl.index import Results, Scope
+from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.language.wording import in_words, one, things
+
+if TYPE_CHECKING:
+    from nscl_nl.index import Library
+
+MOST_COUNTED = 50  # counting stops here, so that a large library answers as fast as a small one
+Counter = Callable[[p.Truth, Scope], int]
+Dated = p.Taken | p.TakenInMonth
+
+
+@dataclass(frozen=True)
+class Relaxed:
+    """A truth or a set with one demand dropped."""
+
+    node: Any
+    failure: str  # what to say of the photos that meet all but that demand: "none on a beach"
+
+    def inside(self, parent: p.Node, field: str) -> "Relaxed":
+        return replace(self, node=replace(parent, **{field: self.node}))
+
+
+def _quoted(node: p.Node) -> str:
+    return f"\u201c{in_words(node) if isinstance(node, p.Truth) else one(node)}\u201d"
+
+
+def _failure(part: p.Node) -> str:
+    match part:
+        case p.Taken() | p.TakenInMonth():
+            return f"none was {in_words(part)}"
+        case p.Not(p.Exist(objects)):
+            return f"each also shows {one(objects)}"
+        case p.Related(subjects, relation) if relation != p.BESIDES and things(part).startswith(things(subjects)):
+            return "none " + things(part).removeprefix(things(subjects)).strip().removeprefix("and ")
+    return f"none also matches {_quoted(part)}"
+
+
+def _without_dates(node: p.Node) -> Relaxed | None:
+    if isinstance(node, p.And):
+        for field, part, other in (("second", node.second, node.first), ("first", node.first, node.second)):
+            if isinstance(part, Dated):
+                return Relaxed(other, _failure(part))
+            if inner := _without_dates(part):
+                return inner.inside(node, field)
+    return None
+
+
+def relaxed(node: p.Node) -> Relaxed | None:
+    """The node less its last demand, dates first. Nothing under a negation is dropped, since that would ask more."""
+
+    def within(field: str) -> Relaxed | None:
+        return (inner := relaxed(getattr(node, field))) and inner.inside(node, field)
+
+    match node:
+        case p.And(first, second):
+            if undated := _without_dates(node):
+                return undated
+            if isinstance(first, p.Not):  # the thing that is wanted says more than the one that is not
+                return Relaxed(second, _failure(first))
+            return within("second") or Relaxed(first, _failure(second))
+        case p.Or() | p.Union() | p.Weighed():
+            return within("second") or within("first")
+        case p.Depicts(phrase, truth):
+            return Relaxed(truth, f"none looks like \u201c{phrase}\u201d as a whole")
+        case p.Exactly(objects, number) | p.AtLeast(objects, number) if number:
+            return Relaxed(p.Exist(objects), _failure(node))
+        case p.Exist():
+            return within("objects")
+        case p.Related(subjects):
+            return within("objects") or Relaxed(subjects, _failure(node))
+        case p.Filter(objects) | p.Exclude(objects) | p.FilterMost(objects) | p.Intersection(objects):
+            return None if objects == p.Scene() else Relaxed(objects, _failure(node))
+    return None
+
+
+def _photos_match(number: int) -> str:
+    if number == 1:
+        return "1 photo matches"
+    return f"{number} photos match" if number < MOST_COUNTED else f"{MOST_COUNTED} or more photos match"
+
+
+def _blame_a_filter(program: p.Truth, scope: Scope, count: Counter) -> str | None:
+    if scope == Scope() or not (anywhere := count(program, Scope())):
+        return None
+    dates, folder = "within the chosen dates", f"in {scope.folder}"
+    if scope.folder and (scope.since or scope.until) and (in_folder := count(program, Scope(folder=scope.folder))):
+        return f"{_photos_match(in_folder)} {folder}, but none {dates}."
+    return f"{_photos_match(anywhere)}, but none {folder if scope.folder else dates}."
+
+
+def _blame_a_part(program: p.Truth, scope: Scope, count: Counter) -> str | None:
+    steps: list[Relaxed] = []
+    while step := relaxed(steps[-1].node if steps else program):
+        steps.append(step)
+    if not steps:
+        return None
+    # Each step asks less than the one before, so a bisection finds the first that has a match.
+    first = bisect_left(steps, True, key=lambda step: count(step.node, scope) > 0)
+    if first == len(steps):
+        where = "" if scope == Scope() else " within the filters"
+        return f"No photo{where} matches even {_quoted(steps[-1].node)}."
+    step = steps[first]
+    return f"{_photos_match(count(step.node, scope))} {_quoted(step.node)}, but {step.failure}."
+
+
+def diagnose(program: p.Truth, scope: Scope, count: Counter) -> str | None:
+    """One sentence on a program that has no match in `scope`, or nothing if it asks for just one thing."""
+    count = cache(count)
+    return _blame_a_filter(program, scope, count) or _blame_a_part(program, scope, count)
+
+
+def why_no_match(library: "Library", results: Results, scope: Scope) -> str | None:
+    """Nothing for results that hold a match, nor for a search with an unknown word, which is its own cause."""
+
+    def count(program: p.Truth, within: Scope) -> int:
+        return len(library.search(str(program), top=MOST_COUNTED, scope=within, explain=False).hits)
+
+    program = results.program
+    if not isinstance(program, p.Truth) or any(hit.match for hit in results.hits):
+        return None
+    return None if any(isinstance(node, p.Unknown) for node in program.walk()) else diagnose(program, scope, count)

@@ -1,0 +1,50 @@
+"""Sentences that the command line and the app both show."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nscl_nl.index import Hit, Library, Results
+from nscl_nl.index.exports import Copies
+from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.language.wording import counted
+from nscl_nl.parsers.parser import Reading
+
+if TYPE_CHECKING:
+    from nscl_nl.answering.answers import Answer
+
+
+def word_notes(read: Reading | Results, in_app: bool = False) -> list[str]:
+    """The words of a text that were read as other words, and those that we do not know."""
+    nodes = read.program.walk() if read.program else ()
+    leaves = dict.fromkeys(node.word for node in nodes if isinstance(node, p.Unknown))
+    unknown = read.unknown if isinstance(read, Reading) and read.unknown else leaves  # a question has no such leaves
+    corrections = [f"Read \u201c{typed}\u201d as \u201c{meant}\u201d." for typed, meant in read.corrections]
+    return [*corrections, *(_unknown_note(word, in_app) for word in unknown)]
+
+
+def with_word_notes(answer: "Answer", library: Library, in_app: bool = False) -> "Answer":
+    readings = library.parse(answer.question, question=True)
+    return replace(answer, notes=(*word_notes(readings[0], in_app), *answer.notes)) if readings else answer
+
+
+def _unknown_note(word: str, in_app: bool) -> str:
+    name = word.capitalize() if word.isalpha() and word.islower() else word
+    if in_app:
+        return f"I don't know {name}. To teach it, pick about five photos that show it, and press Teach."
+    return f"I don't know {name}. Teach it from about five photos: nscl teach {shlex.quote(name)} PHOTO..."
+
+
+def offline_note(hits: Sequence[Hit]) -> list[str]:
+    offline = sum(hit.offline for hit in hits)
+    note = f"Offline: {counted(offline, 'photo')} cannot be read now. Plug the drive in, or scan again."
+    return [note] if offline else []
+
+
+def copy_report(copies: Copies, folder: Path) -> list[str]:
+    summary = f"Copied {counted(len(copies.made), 'photo')} to {folder}"
+    if copies.already_there:
+        summary += f"; {len(copies.already_there):,} already there"
+    return [*(f"Not copied, since it is missing or unreadable: {path}" for path in copies.missing), summary]
