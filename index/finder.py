@@ -118,16 +118,17 @@ class Finder:
     @torch.inference_mode()
     def search(self, reading: Reading, top: int | None, near: bool, scope: Scope, explain: bool) -> Results:
         self._check(top, scope)
-        concepts, layouts = self._concepts(), self._store.layouts().values()
+        concepts, revision, layouts = self._concepts(), self._store.revision(), self._store.layouts().values()
         main, *others = self._indexes(layouts)
         program, notes = _runnable(reading, concepts, main.labels)
-        notes += self._layer_notes(scope.narrowing(program), layouts)
         hits = self._hits(Search(main, concepts, program, scope, top, near), explain)
         for other in others:
             with suppress(UserError):  # the detector on its way out may not count what the new one does
                 its_program = _runnable(reading, concepts, other.labels)[0]
                 hits += self._hits(Search(other, concepts, its_program, scope, top, near), explain)
-        notes = list(dict.fromkeys(notes))
+        if self._store.revision() != revision:  # the search itself may have met a damaged photo
+            layouts = self._store.layouts().values()
+        notes = list(dict.fromkeys([*notes, *self._layer_notes(scope.narrowing(program), layouts)]))
         return Results("", program, in_words(program), _best(hits, top), reading.unused, (*notes,), reading.corrections)
 
     @torch.inference_mode()

@@ -24,9 +24,9 @@ def _outside(paths: dict[bytes, Value], prefixes: tuple[bytes, ...]) -> dict[byt
 
 
 def _was_renamed(files: Files, old: Path, new: Path) -> bool:
-    """A drive or a new folder may take over an identity, so some file must also be there as it was."""
-    before, after = prefix_of(old), prefix_of(new)
-    return any(stamp_of(after + path[len(before) :])[:2] == stamp[:2] for path, stamp in files.stamps(old).items())
+    """A drive or a new folder may take over an identity, so some file, if any is known, must be there as it was."""
+    before, after, stamps = prefix_of(old), prefix_of(new), files.stamps(old)
+    return not stamps or any(stamp_of(after + path[len(before) :])[:2] == stamp[:2] for path, stamp in stamps.items())
 
 
 class Scan:
@@ -155,7 +155,10 @@ class _Absences:
         groups = defaultdict(list)
         for path in paths:
             volume = next(name for prefix, name in innermost_first if path.startswith(prefix))
-            groups[volume, self.offline.get(path, self.volumes[volume])].append(path)
+            identity = self.offline.get(path, self.volumes[volume])
+            if identity.startswith(LINKED) and not self.volumes[volume].startswith(LINKED):  # its link has gone since
+                identity = self.volumes[volume]
+            groups[volume, identity].append(path)
         return groups
 
     def is_here(self, volume: str, identity: str, paths: Sequence[bytes]) -> bool:

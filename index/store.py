@@ -144,8 +144,8 @@ class Store:
 
     def mark_damaged(self, ids: Sequence[int]) -> None:
         """Have the next `nscl index` make these photos' layers again. A record that cannot be written is left."""
-        with suppress(UserError), self.database.transaction():
-            for photo in self._column(f"SELECT id FROM photos WHERE layout != '' AND id {_AMONG}", json.dumps(ids)):
+        for photo in self._column(f"SELECT id FROM photos WHERE layout != '' AND id {_AMONG}", json.dumps(ids)):
+            with suppress(UserError), self.database.transaction():
                 self._set_layout(photo, "")
 
     def layers(self, photo: int) -> Packed:
