@@ -5,7 +5,8 @@ from itertools import combinations
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language.program import every
-from nscl_nl.parsers.language.wording import one, plural
+from nscl_nl.parsers.language.wording import one
+from nscl_nl.parsers.lexicon import plural
 
 
 def examples(nouns: Sequence[str], has_match: Callable[[str], bool]) -> list[str]:

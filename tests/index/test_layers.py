@@ -23,6 +23,7 @@ from nscl_nl.evidence.source import Source
 from nscl_nl.index import Library, UserError, shard_files
 from nscl_nl.index.derived import Derived
 from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.tables import table
 from nscl_nl.perception.models import Models
 from nscl_nl.perception.settings import ENCODER, Perception
 from nscl_nl.scene import Profile
@@ -157,7 +158,7 @@ def test_the_scene_cache_makes_only_the_layers_that_it_lacks(photos, tmp_path, m
 
 
 def test_every_photo_stays_searchable_while_the_detector_changes(rig, monkeypatch):
-    """The new detector has 111 classes, of which the dog is the last."""
+    """The new detector has over 100 classes, of which the dog is the last."""
     needy = Darkness()
     needy.needs = ("detections",)
     add_source(monkeypatch, needy)
@@ -176,7 +177,9 @@ def test_every_photo_stays_searchable_while_the_detector_changes(rig, monkeypatc
         if done == 3:
             raise KeyboardInterrupt
 
-    labels = (*[noun for noun in ConceptFile().stored_nouns if noun != "dog"][:110], *[""] * 189, "dog")
+    others = sorted({*ConceptFile().stored_nouns, *(row[0] for row in table("classes"))} - {"dog"})
+    assert len(others) > 100
+    labels = (*others, *[""] * (299 - len(others)), "dog")
     rig.perception, rig.profile, rig.made = Perception("another"), Profile(labels, False, 0.5), seen_anew
     with pytest.raises(KeyboardInterrupt):
         rig.scan(progress=stop)

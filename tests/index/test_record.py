@@ -127,7 +127,7 @@ def test_what_a_killed_writer_left_in_the_log_is_read_without_writing(rig, tmp_p
     "damage",
     [
         "UPDATE layers SET packed = zeroblob(length(packed)) WHERE photo = 1",
-        "UPDATE layers SET packed = CAST(substr(packed, 1, 900) || 'xx' || substr(packed, 903) AS BLOB) WHERE photo = 1",
+        "UPDATE layers SET packed = CAST(substr(packed, 1, 90) || 'x' || substr(packed, 92) AS BLOB) WHERE version = 3",
         "DELETE FROM layers WHERE photo = 1 AND version = 3",
         "UPDATE versions SET profile = replace(profile, 'dog', CAST(x'ffff67' AS TEXT))",
         "UPDATE versions SET version = replace(version, 'detr', CAST(x'ffff7472' AS TEXT))",
