@@ -80,13 +80,16 @@ def irregular_plurals(nouns: Iterable[str]) -> dict[str, str]:
     return {noun: plural for noun, plural in plurals.items() if plural != lexicon.regular_plural(noun)}
 
 
-def build(coco_captions: Path, factual: Path) -> dict[str, object]:
+def read_captions(coco_captions: Path, factual: Path) -> list[str]:
     captions = [note["caption"] for note in json.loads(coco_captions.read_text())["annotations"]]
-    captions += [caption for caption, _ in read_factual(factual)]
+    return captions + [caption for caption, _ in read_factual(factual)]
+
+
+def build(captions: Iterable[str]) -> dict[str, object]:
     words = [word for word in lexicon.headwords() if lexicon.entry(word).noun and " " not in word]
     nouns = [word for word in words if lexicon.singular(word) == word and len(word) > 1 and word != "it"]
     return {"plurals": irregular_plurals(nouns), "mass": mass_nouns(nouns, captions)}
 
 
 if __name__ == "__main__":
-    write_packed("noun_forms", build(Path(sys.argv[1]), Path(sys.argv[2])))
+    write_packed("noun_forms", build(read_captions(Path(sys.argv[1]), Path(sys.argv[2]))))

@@ -33,6 +33,19 @@ class Additions:
     rules: Sequence[FactRule] = ()
 
 
+class WordJudge(Protocol):
+    """What a text encoder knows of words that the dictionary lacks. Parsers load no such model themselves."""
+
+    def chances(self, phrase: str) -> dict[str, float]:
+        """The probabilities that it is a visible "thing", a person's "name" and "nonsense"."""
+
+    def translation(self, word: str) -> str | None:
+        """The English noun that clearly means the same."""
+
+    def means_same(self, word: str, other: str) -> bool:
+        """Whether two spellings call up the same thing."""
+
+
 class Parser(Protocol):
     def read_search(self, text: str, additions: Additions) -> list[Reading]:
         """At least one reading, best first. Each program is a truth."""
