@@ -4,9 +4,10 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nscl_nl.index import Results, Scope
+from nscl_nl.index import Hit, Results, Scope
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.wording import in_words, one, things
 
@@ -14,8 +15,15 @@ if TYPE_CHECKING:
     from nscl_nl.index import Library
 
 MOST_COUNTED = 50  # counting stops here, so that a large library answers as fast as a small one
+NEAR_ENOUGH = 0.02  # a photo less likely than this to match is no near miss
 Counter = Callable[[p.Truth, Scope], int]
 Dated = p.Taken | p.TakenInMonth
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    cause: str | None = None  # there is none to give for a search that asks for just one thing
+    met: p.Truth | None = None  # the most of the search that some photos do match
 
 
 @dataclass(frozen=True)
@@ -69,8 +77,8 @@ def relaxed(node: p.Node) -> Relaxed | None:
             return within("second") or Relaxed(first, _failure(second))
         case p.Or() | p.Union() | p.Weighed():
             return within("second") or within("first")
-        case p.Depicts(phrase, truth):
-            return Relaxed(truth, f"none looks like \u201c{phrase}\u201d as a whole")
+        case p.Depicts(_, truth):  # its phrase names every part, so it goes with the first that is dropped
+            return relaxed(truth)
         case p.Exactly(objects, number) | p.AtLeast(objects, number) if number:
             return Relaxed(p.Exist(objects), _failure(node))
         case p.Exist():
@@ -97,34 +105,47 @@ def _blame_a_filter(program: p.Truth, scope: Scope, count: Counter) -> str | Non
     return f"{_photos_match(anywhere)}, but none {folder if scope.folder else dates}."
 
 
-def _blame_a_part(program: p.Truth, scope: Scope, count: Counter) -> str | None:
+def _blame_a_part(program: p.Truth, scope: Scope, count: Counter) -> Diagnosis:
     steps: list[Relaxed] = []
     while step := relaxed(steps[-1].node if steps else program):
         steps.append(step)
     if not steps:
-        return None
+        return Diagnosis()
     # Each step asks less than the one before, so a bisection finds the first that has a match.
     first = bisect_left(steps, True, key=lambda step: count(step.node, scope) > 0)
     if first == len(steps):
         where = "" if scope == Scope() else " within the filters"
-        return f"No photo{where} matches even {_quoted(steps[-1].node)}."
+        return Diagnosis(f"No photo{where} matches even {_quoted(steps[-1].node)}.")
     step = steps[first]
-    return f"{_photos_match(count(step.node, scope))} {_quoted(step.node)}, but {step.failure}."
+    return Diagnosis(f"{_photos_match(count(step.node, scope))} {_quoted(step.node)}, but {step.failure}.", step.node)
 
 
-def diagnose(program: p.Truth, scope: Scope, count: Counter) -> str | None:
-    """One sentence on a program that has no match in `scope`, or nothing if it asks for just one thing."""
+def diagnose(program: p.Truth, scope: Scope, count: Counter) -> Diagnosis:
+    """For a program that has no match in `scope`."""
     count = cache(count)
-    return _blame_a_filter(program, scope, count) or _blame_a_part(program, scope, count)
+    cause = _blame_a_filter(program, scope, count)
+    return Diagnosis(cause) if cause else _blame_a_part(program, scope, count)
 
 
-def why_no_match(library: "Library", results: Results, scope: Scope) -> str | None:
-    """Nothing for results that hold a match, nor for a search with an unknown word, which is its own cause."""
-
-    def count(program: p.Truth, within: Scope) -> int:
-        return len(library.search(str(program), top=MOST_COUNTED, scope=within, explain=False).hits)
-
+def closest(library: "Library", results: Results, scope: Scope, top: int) -> tuple[Results, str | None]:
+    """For results with no match: the same with the closest photos as their hits, and the cause in a sentence."""
     program = results.program
-    if not isinstance(program, p.Truth) or any(hit.match for hit in results.hits):
-        return None
-    return None if any(isinstance(node, p.Unknown) for node in program.walk()) else diagnose(program, scope, count)
+    if not isinstance(program, p.Truth):
+        return results, None
+
+    def count(simpler: p.Truth, within: Scope) -> int:
+        return len(library.search(str(simpler), top=MOST_COUNTED, scope=within, explain=False).hits)
+
+    # An unknown word is the cause itself, and is named with the reading.
+    has_unknown = any(isinstance(node, p.Unknown) for node in program.walk())
+    diagnosis = Diagnosis() if has_unknown else diagnose(program, scope, count)
+    hits = list(library.search(str(program), top=top, near=True, scope=scope).hits)
+    if diagnosis.met:
+        # The order of hopeless scores is noise, so the photos that meet most of the search come before those.
+        hopeful, hopeless = ([hit for hit in hits if (hit.score >= NEAR_ENOUGH) == side] for side in (True, False))
+        partial = [replace(hit, score=0.0) for hit in library.search(str(diagnosis.met), top=top, scope=scope).hits]
+        by_path: dict[Path, Hit] = {}
+        for hit in (*hopeful, *partial, *hopeless):
+            by_path.setdefault(hit.path, hit)
+        hits = list(by_path.values())
+    return replace(results, hits=tuple(hits[:top])), diagnosis.cause

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nscl_nl.index import Scope
-from nscl_nl.index.diagnosis import MOST_COUNTED, diagnose, relaxed
+from nscl_nl.index.diagnosis import MOST_COUNTED, Diagnosis, closest, diagnose, relaxed
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.wording import in_words
 
@@ -34,27 +34,29 @@ def only_dogs(program, _scope):
     ids=["relation", "caption", "modifier", "count", "negation", "date"],
 )
 def test_the_part_that_fails_is_named(program, failure):
-    assert diagnose(program, Scope(), only_dogs) == f"8 photos match \u201ca dog\u201d, but {failure}."
+    assert diagnose(program, Scope(), only_dogs) == Diagnosis(
+        f"8 photos match \u201ca dog\u201d, but {failure}.", A_DOG
+    )
 
 
 def test_a_missing_subject_is_named_unless_it_is_the_whole_search():
-    assert diagnose(ON_A_BEACH, Scope(), lambda *_: 0) == "No photo matches even \u201ca dog\u201d."
-    assert diagnose(A_DOG, Scope(), lambda *_: 0) is None
+    assert diagnose(ON_A_BEACH, Scope(), lambda *_: 0).cause == "No photo matches even \u201ca dog\u201d."
+    assert diagnose(A_DOG, Scope(), lambda *_: 0).cause is None
 
 
 def test_the_filter_that_hides_the_matches_is_named():
     both = Scope(folder=Path("trips"), since=date(2020, 1, 1))
     by_date = diagnose(A_DOG, both, lambda _, scope: 0 if scope.since else 1)
-    assert by_date == "1 photo matches in trips, but none within the chosen dates."
+    assert by_date.cause == "1 photo matches in trips, but none within the chosen dates."
     by_folder = diagnose(A_DOG, both, lambda _, scope: 0 if scope.folder else MOST_COUNTED)
-    assert by_folder == "50 or more photos match, but none in trips."
+    assert by_folder.cause == "50 or more photos match, but none in trips."
 
 
 def test_a_long_program_takes_few_searches():
     program, searched = A_DOG, []
     for number in range(30):
         program = p.And(program, p.Exist(p.every(f"thing {number}")))
-    assert "8 photos" in diagnose(program, Scope(), lambda *asked: searched.append(asked) or only_dogs(*asked))
+    assert "8 photos" in diagnose(program, Scope(), lambda *asked: searched.append(asked) or only_dogs(*asked)).cause
     assert len(searched) <= 6
 
 
@@ -65,3 +67,9 @@ def test_relaxing_any_program_ends_and_keeps_what_is_negated_whole(program):
         assert len(str(step.node)) < len(str(program))
         program = step.node
         assert {node for node in program.walk() if isinstance(node, p.Not)} <= negations
+
+
+def test_the_closest_photos_are_those_that_meet_the_rest_and_none_is_a_match(library):
+    results, cause = closest(library, library.search("a cat in May 1999"), Scope(), top=3)
+    assert (results.hits[0].path.name, any(hit.match for hit in results.hits)) == ("chelsea.png", False)
+    assert cause.startswith("1 photo matches \u201ca cat\u201d, but none was taken")

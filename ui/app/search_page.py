@@ -8,7 +8,7 @@ from pathlib import Path
 import streamlit as st
 
 from nscl_nl.index import Hit, Results, Scope
-from nscl_nl.index.diagnosis import why_no_match
+from nscl_nl.index.diagnosis import NEAR_ENOUGH, closest
 from nscl_nl.index.results import without_twins
 from nscl_nl.parsers.language.wording import counted, unused_note
 from nscl_nl.ui.app import actions, why
@@ -20,7 +20,6 @@ from nscl_nl.ui.terminal import one_line
 PAGE = 15
 FIRST_LOOK = 60  # results asked for at first; only if all of them match are the rest counted
 NEAR_MISSES = 5
-NEAR_ENOUGH = 0.02  # beside real matches, a photo less likely than this is not worth showing
 EVERYWHERE = "All folders"
 
 
@@ -86,10 +85,13 @@ def _find(query: str, scope: Scope) -> Shown:
         results = library().search(query, top=FIRST_LOOK, near=True, scope=scope, explain=False)
         if len(results.hits) == FIRST_LOOK and results.hits[-1].match:
             results = library().search(query, top=None, scope=scope, explain=False)
+    cause = None
+    if not any(hit.match for hit in results.hits):
+        results, cause = closest(library(), results, scope, PAGE)
     hits = without_twins(results.hits)
     matches = [hit for hit in hits if hit.match]
     near = [hit for hit in hits if not hit.match and hit.score >= NEAR_ENOUGH][:NEAR_MISSES] if matches else hits[:PAGE]
-    st.session_state.shown = Shown(key, results, matches, near, why_no_match(library(), results, scope))
+    st.session_state.shown = Shown(key, results, matches, near, cause)
     st.session_state.page = 0
     return st.session_state.shown
 

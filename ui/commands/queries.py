@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from nscl_nl.index import Results, Scope, UserError, exports
-from nscl_nl.index.diagnosis import why_no_match
+from nscl_nl.index.diagnosis import closest
 from nscl_nl.parsers.language.wording import in_words, unused_note
 from nscl_nl.textfiles import numbered_lines
 from nscl_nl.ui.commands import open_library
@@ -86,9 +86,8 @@ def search(options: Namespace) -> None:
     def show(text: str) -> None:
         results, cause = library.search(text, top=top, near=options.near, scope=scope), None
         if _is_for_a_reader(options) and not any(hit.match for hit in results.hits):
-            cause = why_no_match(library, results, scope)
-            if not options.near:
-                results = library.search(text, top=CLOSEST_SHOWN, near=True, scope=scope)
+            nearest, cause = closest(library, results, scope, CLOSEST_SHOWN)
+            results = results if options.near else nearest
         _show(results, options, cause)
 
     with open_library(options) as library:
