@@ -99,6 +99,18 @@ def _salvaged_jpeg(content: bytes, pixels: int) -> Photo:
     return photo
 
 
+def refuse_if_stopped_early(path: Path, photo: Photo) -> None:
+    """libjpeg reports no error when damage looks like a harmless marker, and leaves the rest of the picture grey."""
+    corners = [(x, y) for x in (0, photo.image.width - 1) for y in (0, photo.image.height - 1)]
+    if (MID_GREY,) * 3 not in map(photo.image.getpixel, corners):
+        return
+    content = path.read_bytes()
+    is_progressive = Image.open(stream := io.BytesIO(content), formats=["JPEG"]).info.get("progressive")
+    marker = JPEG_MARKER.search(content, stream.tell())
+    if marker and marker.end() < len(content) and not is_progressive:  # a sound, grey photo ends at its first marker
+        _refuse_if_mostly((np.asarray(photo.image) == MID_GREY).all(-1))
+
+
 def _is_cut_short(path: Path) -> bool:
     with path.open("rb") as file:
         size = file.seek(0, 2)

@@ -92,6 +92,8 @@ def _as_written(path: Path, pixels: int) -> Photo:
         if raw.is_raw_tiff(image, named_raw):
             return raw.decode_raw(path, pixels) or raw.decode_unknown_raw(path, pixels)
         photo = decode(image, pixels)
+        if image.format == "JPEG":
+            damage.refuse_if_stopped_early(path, photo)
         return damage.without_missing_tiles(path, photo) if image.format == "HEIF" else photo
 
 

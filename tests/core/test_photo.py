@@ -41,6 +41,11 @@ def picture(width=128, height=96):
     return image
 
 
+def noise(side, spread):
+    values = np.random.default_rng(0).normal(128, spread, (side, side))
+    return Image.fromarray(values.clip(0, 255).astype(np.uint8))
+
+
 def assert_shows(path, expected, tolerance=6):
     photo = open_photo(path)
     assert photo.size == expected.size
@@ -208,16 +213,25 @@ def test_a_png_with_megabytes_of_xmp_keeps_its_date(tmp_path):
 @pytest.mark.parametrize("progressive", [False, True])
 @pytest.mark.parametrize("bad", [b"\xff\xc0", b"\xff\xc4", b"\xff\xd8", b"\xff\xda", b"\xff\x12"], ids=bytes.hex)
 def test_two_bad_bytes_near_a_jpegs_end_leave_the_rest(tmp_path, progressive, bad):
-    sound = packed(Image.effect_noise((256, 256), 60), "JPEG", progressive=progressive)
+    sound = packed(noise(256, 60), "JPEG", progressive=progressive)
     place = len(sound) * 9 // 10
     (tmp_path / "a.jpg").write_bytes(sound[:place] + bad + sound[place + 2 :])
     top = np.asarray(open_photo(tmp_path / "a.jpg").image, float)[:200, :, 0]
     assert np.abs(top - np.asarray(Image.open(io.BytesIO(sound)))[:200]).mean() < 10
 
 
+@pytest.mark.parametrize("bad", [b"\xff\xd9", b"\xff\xe1", b"\xff\xc0"], ids=bytes.hex)
+def test_a_jpeg_that_damage_leaves_mostly_grey_is_skipped_but_a_grey_one_is_not(tmp_path, bad):
+    sound = noisy_jpeg()
+    (tmp_path / "a.jpg").write_bytes(sound[:4000] + bad + sound[4002:])
+    with pytest.raises(UnreadablePhoto, match="more than half"):
+        open_photo(tmp_path / "a.jpg")
+    (grey := Image.new("RGB", (64, 64), (128, 128, 128))).save(tmp_path / "a.jpg")
+    assert_shows(tmp_path / "a.jpg", grey)
+
+
 def test_a_heic_that_is_cut_short_is_never_green(tmp_path):
-    noise = Image.effect_noise((256, 256), 30).convert("RGB")
-    sound = packed(noise, "HEIF", tile_size=64)
+    sound = packed(noise(256, 30).convert("RGB"), "HEIF", tile_size=64)
     (tmp_path / "most.heic").write_bytes(sound[: len(sound) * 9 // 10])
     assert np.ptp(np.asarray(open_photo(tmp_path / "most.heic").image).mean((0, 1))) < 2
     (tmp_path / "part.heic").write_bytes(sound[: len(sound) * 38 // 100])
@@ -227,7 +241,7 @@ def test_a_heic_that_is_cut_short_is_never_green(tmp_path):
 
 @pytest.mark.parametrize("kind", ["PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "HEIF", "JXL"])
 def test_a_reason_is_never_the_decoders_own_text(tmp_path, kind):
-    sound = packed(Image.effect_noise((128, 128), 60).convert("RGB"), kind)
+    sound = packed(noise(128, 60).convert("RGB"), kind)
     (tmp_path / "a").write_bytes(sound[: len(sound) // 2])
     with pytest.raises(UnreadablePhoto) as caught:
         open_photo(tmp_path / "a")
@@ -236,8 +250,8 @@ def test_a_reason_is_never_the_decoders_own_text(tmp_path, kind):
 
 @pytest.mark.parametrize("mode", ["RGBA", "P", "1", "I;16"])
 def test_converting_in_bands_changes_no_pixel(tmp_path, monkeypatch, mode):
-    noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, (203, 151, 4), np.uint8))
-    (noise.convert("L") if mode == "I;16" else noise).convert(mode).save(tmp_path / "a.png")
+    colours = Image.fromarray(np.random.default_rng(0).integers(0, 256, (203, 151, 4), np.uint8))
+    (colours.convert("L") if mode == "I;16" else colours).convert(mode).save(tmp_path / "a.png")
     whole = open_photo(tmp_path / "a.png", 3000)
     monkeypatch.setattr(decoding, "BAND_PIXELS", 2000)
     assert open_photo(tmp_path / "a.png", 3000).image.tobytes() == whole.image.tobytes()
@@ -280,7 +294,7 @@ def test_capture_dates(tmp_path, written, expected):
 
 
 def noisy_jpeg():
-    return packed(Image.effect_noise((256, 256), 60).convert("RGB"), "JPEG")
+    return packed(noise(256, 60).convert("RGB"), "JPEG")
 
 
 def test_a_slightly_truncated_jpeg_is_read(tmp_path):
