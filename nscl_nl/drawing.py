@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 COLOURS = ("#ffd23f", "#4cc9f0", "#ff7eb6", "#80ed99", "#ff9f45", "#c8b6ff")
 INK = "#14181f"
+TEXT_LINES, PEN_WIDTHS = 42, 280  # how many of each fit along the longer side
+BARB_WIDTHS, BARB_RADIANS = 6, 0.45  # an arrowhead's length, in pen widths, and its half angle
 
 
 def drawn(path: Path, side: int, objects: Sequence["Found"] = (), arrows: Sequence["Arrow"] = ()) -> Image.Image:
@@ -22,7 +24,8 @@ def drawn(path: Path, side: int, objects: Sequence["Found"] = (), arrows: Sequen
     photo = open_photo(path, side * side)
     scale = side / max(photo.size)
     image = photo.image.resize([max(1, round(length * scale)) for length in photo.size], Image.Resampling.LANCZOS)
-    pen, font, width = ImageDraw.Draw(image), ImageFont.load_default(max(12, side // 42)), max(2, side // 280)
+    pen, font = ImageDraw.Draw(image), ImageFont.load_default(max(12, side // TEXT_LINES))
+    width = max(2, side // PEN_WIDTHS)
 
     def tag(x: float, y: float, text: str, colour: str) -> None:
         _, _, right, bottom = pen.textbbox((0, 0), text, font)
@@ -35,15 +38,14 @@ def drawn(path: Path, side: int, objects: Sequence["Found"] = (), arrows: Sequen
         x1, y1, x2, y2 = (edge * scale for edge in found.box)
         colour = COLOURS[labels.index(found.label) % len(COLOURS)]
         pen.rectangle((x1, y1, min(x2, image.width), min(y2, image.height)), outline=colour, width=width)
-        tag(x1, y1 - side // 42 - 8, found.label, colour)
+        tag(x1, y1 - side // TEXT_LINES - 8, found.label, colour)
     for arrow in arrows:
         (x1, y1), (x2, y2) = (
             ((box[0] + box[2]) * scale / 2, (box[1] + box[3]) * scale / 2) for box in (arrow.subject, arrow.object)
         )
         angle = math.atan2(y2 - y1, x2 - x1)
-        barbs = [
-            (x2 - 6 * width * math.cos(angle + turn), y2 - 6 * width * math.sin(angle + turn)) for turn in (-0.45, 0.45)
-        ]
+        length, turns = BARB_WIDTHS * width, (angle - BARB_RADIANS, angle + BARB_RADIANS)
+        barbs = [(x2 - length * math.cos(turn), y2 - length * math.sin(turn)) for turn in turns]
         pen.line((x1, y1, x2, y2), "white", width)
         pen.polygon([(x2, y2), *barbs], "white")
         tag((x1 + x2) / 2 + 8, (y1 + y2) / 2 + 4, arrow.relation, "white")

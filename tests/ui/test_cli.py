@@ -107,6 +107,13 @@ def test_an_unknown_word_is_named_with_the_way_to_teach_it(nscl):
         assert json.loads(nscl(command, 'Unknown("sarah")', "--json")[1])["notes"] == [note]
 
 
+def test_a_correction_is_shown(nscl, photos):
+    for command in (["search"], ["parse"]):
+        assert json.loads(nscl(*command, "a zebar", "--json")[1])["corrections"] == [["zebar", "zebra"]]
+    for command in (["search"], ["parse"], ["ask", photos / "coffee.png", "--symbolic"]):
+        assert "Read \u201czebar\u201d as \u201czebra\u201d." in "".join(nscl(*command, "Is there a zebar?")[1:])
+
+
 def test_an_offline_photo_is_marked_and_not_copied(nscl, photos, tmp_path, monkeypatch):
     (drive := tmp_path / "drive").mkdir()
     Image.open(photos / "chelsea.png").save(drive / "cat.jpg")
