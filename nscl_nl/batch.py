@@ -96,9 +96,11 @@ class Batch:
 
     @cached_property
     def _codes(self) -> tuple[Tensor, Tensor, Tensor]:
-        codes = self._joined("codes")
+        packed = self._joined("codes")
+        codes = torch.empty(len(packed), 2, packed.shape[1])
+        codes[:, 0], codes[:, 1] = packed & 15, packed >> 4
         centres = self._joined("centre").view(len(self.scenes), -1).float()
-        return torch.cat([codes & 15, codes >> 4], 1).float(), self._joined("scales").float()[:, None], centres
+        return codes.flatten(1), self._joined("scales").float()[:, None], centres
 
     def vectors(self, regions: Tensor) -> Tensor:
         """[len(regions), D]."""
