@@ -34,7 +34,7 @@ UNUSUAL_PLURAL = 1.2  # The same, where the text encoder has the last word.
 OFTEN_CAPTIONED = 8  # Uses, for a word that captions have no other reason to hold: "Santa", "tea".
 COMMON_ZIPF = 3.0  # Once in a million words. Only a thing this common can be what a typo meant.
 VERY_COMMON_ZIPF = 5.0  # The same, for a word that names nothing visible: "year".
-LONG_WORD, LONG_WORD_ZIPF = 7, 3.7  # The same, for a noun so long that little else is near it: "fireworks".
+LONG_WORD, LONG_WORD_ZIPF = 7, 3.7  # The same, for a word so long that little else is near it: "fireworks".
 LEAST_CAPTION_USES = 3  # Captions have typos of their own, but seldom the same one three times.
 WORDS_CONSIDERED = 40_000
 
@@ -75,11 +75,8 @@ def name_use(net: WordNet, word: str, popularity: int, caption_uses: int) -> Nam
         return None if is_sight else _use_of_proper_noun(net, word, popularity)
     uses = sum(net.uses[word, part].total() for part in "nvar")
     plural_gap = zipf_frequency(word, "en") - zipf_frequency(lexicon.plural(word), "en")
-    if (
-        popularity < POPULAR
-        and plural_gap >= UNUSUAL_PLURAL
-        and not (uses or caption_uses or lexicon.entry(word).adjective)
-    ):
+    is_unused = not (uses or caption_uses or lexicon.entry(word).adjective) and plural_gap >= UNUSUAL_PLURAL
+    if is_unused and popularity < POPULAR:
         return NameUse.OBSCURE
     if not popularity:
         return None
@@ -91,7 +88,8 @@ def name_use(net: WordNet, word: str, popularity: int, caption_uses: int) -> Nam
     is_visible = any(net.kind(sense) != "idea" for sense in own) or lexicon.entry(word).adjective > 0
     if caption_uses >= (OFTEN_CAPTIONED if lexicon.is_mass_noun(word) else COMMON_IN_CAPTIONS):
         return NameUse.SELDOM
-    if not is_sight and popularity >= (VERY_POPULAR if is_common or is_visible else POPULAR):
+    is_used_as_word = is_common or (is_visible and (plural_gap < RARE_PLURAL or caption_uses >= OFTEN_CAPTIONED))
+    if not is_sight and popularity >= (VERY_POPULAR if is_used_as_word or lexicon.entry(word).adjective else POPULAR):
         return NameUse.MOSTLY
     if popularity >= POPULAR or (popularity >= WIDESPREAD_NAME and not is_visible and not is_common):
         return NameUse.CAPITALISED
@@ -121,7 +119,7 @@ def common_words(caption_uses: Counter[str], names: set[str]) -> dict[str, float
         for word in top_n_list("en", WORDS_CONSIDERED)
         if caption_uses[word] >= LEAST_CAPTION_USES
         or zipf_frequency(word, "en") >= VERY_COMMON_ZIPF
-        or (zipf_frequency(word, "en") >= LONG_WORD_ZIPF and len(word) >= LONG_WORD and lexicon.noun_entry(word).noun)
+        or (zipf_frequency(word, "en") >= LONG_WORD_ZIPF and len(word) >= LONG_WORD and is_dictionary_word(word))
         or (zipf_frequency(word, "en") >= COMMON_ZIPF and lexicon.senses(word))
     ]
     return {word: zipf_frequency(word, "en") for word in words if re.fullmatch("[a-z]+", word) and word not in names}

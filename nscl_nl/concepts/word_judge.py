@@ -18,6 +18,7 @@ WEIGHTS = Path(__file__).parent / "data" / "word_judge.npz"
 SAME_MEANING = 0.5
 LIKE_MEANING = 0.35  # Enough for an everyday thing. Names come this close only to people and to odd nouns.
 NEAR_TIE = 0.08  # Of nouns this close to the nearest, the commonest is meant: "car", and not "suv".
+CERTAIN_NAME = 0.95  # A foreign noun often passes for a name, but seldom with so high a probability.
 EVERYDAY_USES = 10  # The lexicon's weight for a noun such as "cake" or "tree".
 
 
@@ -54,12 +55,14 @@ class EncoderJudge:
         return dict(zip(CLASSES, softmax(weight @ _vector(phrase) + bias).tolist(), strict=True))
 
     def translation(self, word: str) -> str | None:
+        if self.chances(word)["name"] >= CERTAIN_NAME:
+            return None
         nouns, _, directions = self._nouns
         cosines = directions @ self._direction(word)
         nearest = np.flatnonzero(cosines >= cosines.max() - NEAR_TIE)
         noun = max((nouns[k] for k in nearest), key=lambda noun: lexicon.entry(noun).noun)
         entry = lexicon.entry(noun)
-        is_everyday = entry.noun >= EVERYDAY_USES and entry.kind not in ("person", "body")
+        is_everyday = entry.noun >= EVERYDAY_USES and entry.kind not in ("person", "body", "colour")
         return noun if cosines.max() >= (LIKE_MEANING if is_everyday else SAME_MEANING) else None
 
     def means_same(self, word: str, other: str) -> bool:

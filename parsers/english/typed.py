@@ -56,7 +56,7 @@ def is_dictionary_word(word: str) -> bool:
     """Whether the grammar or the lexicon has this word, as it stands or with a plural's or a verb's ending."""
     if len(word) == 1 and word.isascii():
         return True
-    if is_function_word(word) or lexicon.singular(word) in lexicon.headwords():
+    if is_function_word(word) or word in word_list("plural only") or lexicon.singular(word) in lexicon.headwords():
         return True
     base = lexicon.verb_base(word)
     return base is not None and not _lacks_double_letter(word, base)
