@@ -36,6 +36,7 @@ COMMON_ZIPF = 3.0  # Once in a million words. Only a thing this common can be wh
 VERY_COMMON_ZIPF = 5.0  # The same, for a word that names nothing visible: "year".
 LONG_WORD, LONG_WORD_ZIPF = 7, 3.7  # The same, for a word so long that little else is near it: "fireworks".
 LEAST_CAPTION_USES = 3  # Captions have typos of their own, but seldom the same one three times.
+OFFENSIVE = ("obscenity#2", "ethnic_slur#1", "disparagement#1")  # No typo is ever read as such a word.
 WORDS_CONSIDERED = 40_000
 
 
@@ -112,17 +113,25 @@ def set_phrases(net: WordNet, names: set[str], captions: str) -> list[str]:
     return sorted(phrases)
 
 
-def common_words(caption_uses: Counter[str], names: set[str]) -> dict[str, float]:
-    """The words that a typo may have meant, each with its Zipf frequency: captions' words and visible things."""
-    words = [
-        word
-        for word in top_n_list("en", WORDS_CONSIDERED)
-        if caption_uses[word] >= LEAST_CAPTION_USES
-        or zipf_frequency(word, "en") >= VERY_COMMON_ZIPF
-        or (zipf_frequency(word, "en") >= LONG_WORD_ZIPF and len(word) >= LONG_WORD and is_dictionary_word(word))
-        or (zipf_frequency(word, "en") >= COMMON_ZIPF and lexicon.senses(word))
-    ]
-    return {word: zipf_frequency(word, "en") for word in words if re.fullmatch("[a-z]+", word) and word not in names}
+def _is_offensive(net: WordNet, word: str) -> bool:
+    senses = net.synsets(word)[:SENSES_READ]
+    return any(domain in map(net.named, OFFENSIVE) for sense in senses for domain in sense.usage_domains())
+
+
+def common_words(net: WordNet, caption_uses: Counter[str], names: set[str]) -> dict[str, dict[str, float]]:
+    """The words that a typo may have meant, with their Zipf frequencies: those of captions, and some others."""
+    captioned, others = {}, {}
+    for word in top_n_list("en", WORDS_CONSIDERED):
+        if not re.fullmatch("[a-z]+", word) or word in names:
+            continue
+        zipf = zipf_frequency(word, "en")
+        is_thing = zipf >= COMMON_ZIPF and lexicon.senses(word)
+        is_long = zipf >= LONG_WORD_ZIPF and len(word) >= LONG_WORD and is_dictionary_word(word)
+        if caption_uses[word] >= LEAST_CAPTION_USES:
+            captioned[word] = zipf
+        elif (is_thing or is_long or zipf >= VERY_COMMON_ZIPF) and not _is_offensive(net, word):
+            others[word] = zipf
+    return {"captioned": captioned, "others": others}
 
 
 def build(wordnet: Path, coco_captions: Path, factual: Path) -> None:
@@ -142,7 +151,7 @@ def build(wordnet: Path, coco_captions: Path, factual: Path) -> None:
     only_names |= {word for word, use in uses.items() if use in (NameUse.ONLY, NameUse.MOSTLY)}
     write_packed("dictionary_names", {"uses": uses, "phrases": set_phrases(net, set(uses), " ".join(captions).lower())})
     write_packed("names", {name: given[name] for name in unlisted})
-    write_packed("common_words", common_words(caption_uses, only_names))
+    write_packed("common_words", common_words(net, caption_uses, only_names))
 
 
 if __name__ == "__main__":

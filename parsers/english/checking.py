@@ -34,6 +34,7 @@ CONTRACTION = re.compile(r"['\u2019](?:t|re|m|d|ll|ve|all|am|clock|n)$")
 
 # Zipf frequencies: 3 is once in a million words, and each step is ten times as often.
 EVERYDAY_ZIPF = 3.3  # No typo is this common in English.
+OWN_WORD_ZIPF = 1.5  # A rarer string that is one slip from a common word is far more often a typo than not.
 GRAMMAR_ZIPF = 5.0  # Words this common are a language's articles and prepositions.
 FOREIGN_LEAD = 1.0  # A name is about as common in one language as in the next; a word is far commoner in its own.
 SHORTEST_FOREIGN_NOUN = 4  # In Latin letters. Shorter strings are mostly initials: "atv".
@@ -123,7 +124,8 @@ def _meant(word: TypedWord, judge: WordJudge | None) -> str | None:
     plain = "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
     if plain != text and lexicon.senses(plain):  # "café"
         return plain
-    typo_of = typos.correction(text) if _popularity(text) is None else None
+    is_name_in_use = _popularity(text) is not None and (word.typed.istitle() or zipf(text) >= OWN_WORD_ZIPF)
+    typo_of = None if is_name_in_use else typos.correction(text)
     if typo_of and sorted(typo_of) == sorted(text) and is_function_word(typo_of):
         return typo_of  # "Teh" is "the", though it is also Malay for tea.
     if _is_foreign(text):
@@ -131,7 +133,11 @@ def _meant(word: TypedWord, judge: WordJudge | None) -> str | None:
             return None
         return typo_of if typo_of and judge.means_same(text, typo_of) else judge.translation(text)
     if typo_of and judge and zipf(text) > 0 and not is_function_word(typo_of) and not judge.means_same(text, typo_of):
-        return typo_of if judge.chances(text)["nonsense"] > MOST_NONSENSE else None
+        chances = judge.chances(text)
+        if word.typed.istitle() and chances["name"] >= SURE_NAME:
+            return None
+        is_own_word = chances["nonsense"] <= MOST_NONSENSE and zipf(text) >= OWN_WORD_ZIPF
+        return None if is_own_word else typo_of
     return typo_of
 
 

@@ -19,6 +19,7 @@ MOST_COST = {3: EASY_SLIP, 5: NEARBY_KEY, 6: ANY_SLIP, 7: 4.0}
 MOST_COST_WHEN_LONG = 5.5
 SHORTEST_TYPO = 3
 SHORTEST_WITH_WRONG_VOWEL = 6  # In a shorter string, another vowel makes another word: "blick", "black".
+THING_BONUS = 1.0  # In Zipf units. A search names things in photos far more often than general English does.
 LEAST_GAIN = 1.5  # In Zipf units. A typo is at least this much rarer than its word; "teh" is 4.7 below "the".
 
 
@@ -66,9 +67,14 @@ def correction(typed: str) -> str | None:
     parted = (f"{typed[:cut]} {typed[cut:]}" for cut in range(SHORTEST_TYPO, len(typed)))
     if compound := next((each for each in parted if lexicon.entry(lexicon.singular(each)).noun), None):
         return compound if zipf(typed) < ATTESTED_ZIPF else None  # "stopsign" lacks a space, but "wetsuit" does not.
-    common: dict[str, float] = read_packed("common_words")
+    lists = read_packed("common_words")
+    common: dict[str, float] = lists["captioned"] | lists["others"]
     most = next((cost for length, cost in MOST_COST.items() if len(typed) <= length), MOST_COST_WHEN_LONG)
     close = process.extract(typed, list(common), scorer=OSA.distance, score_cutoff=2, limit=None)
-    costs = {word: _cost(typed, word) for word, _, _ in close if common[word] - zipf(typed) >= LEAST_GAIN}
-    likely = [word for word, cost in costs.items() if cost <= most]
-    return max(likely, key=lambda word: common[word] - costs[word], default=None)
+    scores = {}
+    for word, _, _ in close:
+        cost, is_captioned = _cost(typed, word), word in lists["captioned"]
+        is_plausible = is_captioned or cost <= LETTER_MISSED or len(typed) > max(MOST_COST)
+        if cost <= most and is_plausible and common[word] - zipf(typed) >= LEAST_GAIN:
+            scores[word] = common[word] - cost + (THING_BONUS if is_captioned and lexicon.senses(word) else 0)
+    return max(scores, key=scores.__getitem__, default=None)

@@ -140,3 +140,8 @@ def test_every_unknown_word_is_required_by_the_whole_program(pieces, gap):
     while isinstance(program, p.And) and isinstance(program.second, p.Unknown):
         program, required = program.first, [program.second.word, *required]
     assert tuple([program.word, *required] if isinstance(program, p.Unknown) else required) == reading.unknown
+
+
+@pytest.mark.parametrize("text", ["vunt", "fukc", "shiit"])
+def test_nothing_is_corrected_to_an_offensive_word(text):
+    assert not read(text).corrections
