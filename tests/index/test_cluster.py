@@ -3,6 +3,8 @@
 import os
 import shutil
 import signal
+import socket
+from unittest.mock import Mock
 
 import pytest
 import ray
@@ -84,3 +86,18 @@ def test_a_node_that_sees_another_file_gives_no_scene(photos):
 def test_a_wrong_address_is_one_line(address, photos, tmp_path):
     with pytest.raises(UserError, match="Cannot reach Ray"):
         Library(tmp_path / "library").index(photos, ray=address)
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        RuntimeError("Version mismatch: The cluster was started with:\n    Ray: 2.1.0"),
+        ConnectionError("No node info found matching attributes"),
+    ],
+)
+def test_a_cluster_that_refuses_this_process_says_why(photos, tmp_path, monkeypatch, error):
+    monkeypatch.setattr(ray, "init", Mock(side_effect=error))
+    with socket.create_server(("127.0.0.1", 0)) as head, pytest.raises(UserError) as refusal:
+        Library(tmp_path / "library").index(photos, ray=f"127.0.0.1:{head.getsockname()[1]}")
+    assert " ".join(str(error).split()) in str(refusal.value)
+    assert "Cannot reach" not in str(refusal.value)

@@ -6,6 +6,8 @@ from argparse import Namespace
 from dataclasses import asdict, replace
 
 from nscl_nl.index import IndexReport, Library, Skipped, Status, UserError
+from nscl_nl.index.files import real_path
+from nscl_nl.index.folders import owner_of
 from nscl_nl.parsers.language.wording import counted
 from nscl_nl.ui.commands import open_library
 from nscl_nl.ui.terminal import print_json, print_lines, progress_bar
@@ -118,7 +120,10 @@ def status(options: Namespace) -> None:
 def forget(options: Namespace) -> None:
     with open_library(options) as library:
         discarded = library.forget_folder(options.folder)
+        outer = owner_of(real_path(options.folder), library.status().folders) if options.folder else None
     if options.json:
         print_json({"discarded": discarded})
     else:
         print_lines(f"Discarded {counted(discarded, 'scene')}; no photo was touched")
+        if outer:
+            print_lines(f"{outer} is indexed too, and still covers this folder; --exclude leaves it out")
