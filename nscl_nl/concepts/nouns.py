@@ -80,7 +80,8 @@ def _caption(objects: p.Node, many: bool) -> str:
         case p.Filter(inner, word):
             return f"{word} {_caption(inner, many)}"
         case p.Related(subjects, str(relation), others):
-            return f"{_caption(subjects, many)} {relation} a {_caption(others, many=False)}"
+            other = _caption(others, many=False)
+            return f"{_caption(subjects, many)} {relation} {'an' if other[0] in 'aeiou' else 'a'} {other}"
         case p.Related(inner) | p.Exclude(inner) | p.FilterMost(inner) | p.Intersection(inner) | p.Union(inner):
             return _caption(inner, many)
     return "things" if many else "thing"

@@ -19,12 +19,21 @@ SAME_MEANING = 0.5
 LIKE_MEANING = 0.35  # Enough for an everyday thing. Names come this close only to people and to odd nouns.
 NEAR_TIE = 0.08  # Of nouns this close to the nearest, the commonest is meant: "car", and not "suv".
 CERTAIN_NAME = 0.95  # A foreign noun often passes for a name, but seldom with so high a probability.
-EVERYDAY_USES = 10  # The lexicon's weight for a noun such as "cake" or "tree".
+OWN_THING = 0.8  # A word that is this surely a thing ("bento") is better kept than translated loosely.
+EVERYDAY_USES = 10  # The lexicon's weight for a noun such as "flower" or "tree".
 
 
 def _vector(phrase: str) -> np.ndarray:
     """Of the prompt that a search for this noun encodes anyway."""
     return text_encoder().encode([prompt(phrase)])[0]
+
+
+def _is_everyday(noun: str) -> bool:
+    """Whether a noun is a common plant or one of the detector's things, and not as vague as "food" or "part"."""
+    entry = lexicon.entry(noun)
+    if entry.link == "same":
+        return entry.kind != "person"
+    return entry.noun >= EVERYDAY_USES and lexicon.is_kind_of(noun, "plant life")
 
 
 class EncoderJudge:
@@ -55,15 +64,15 @@ class EncoderJudge:
         return dict(zip(CLASSES, softmax(weight @ _vector(phrase) + bias).tolist(), strict=True))
 
     def translation(self, word: str) -> str | None:
-        if self.chances(word)["name"] >= CERTAIN_NAME:
+        chances = self.chances(word)
+        if chances["name"] >= CERTAIN_NAME:
             return None
         nouns, _, directions = self._nouns
         cosines = directions @ self._direction(word)
         nearest = np.flatnonzero(cosines >= cosines.max() - NEAR_TIE)
         noun = max((nouns[k] for k in nearest), key=lambda noun: lexicon.entry(noun).noun)
-        entry = lexicon.entry(noun)
-        is_everyday = entry.noun >= EVERYDAY_USES and entry.kind not in ("person", "body", "colour")
-        return noun if cosines.max() >= (LIKE_MEANING if is_everyday else SAME_MEANING) else None
+        is_guess_safe = _is_everyday(noun) and chances["thing"] < OWN_THING
+        return noun if cosines.max() >= (LIKE_MEANING if is_guess_safe else SAME_MEANING) else None
 
     def means_same(self, word: str, other: str) -> bool:
         return bool(self._direction(word) @ self._direction(other) >= SAME_MEANING)

@@ -107,7 +107,7 @@ def test_the_encoder_translates_a_foreign_noun(word, noun):
 
 
 def test_the_encoder_tells_new_things_from_names_and_nonsense():
-    texts = ["pikachu", "goldendoodle", "shiba inu", "panini", "Chen", "Oluwaseun", "fnord"]
+    texts = ["pikachu", "goldendoodle", "shiba inu", "panini", "bento", "Chen", "Oluwaseun", "fnord"]
     assert [text for text in texts if read(text, JUDGED).unknown or read(text, JUDGED).corrections] == texts[-3:]
 
 
