@@ -26,10 +26,10 @@ from nscl_nl.evidence.sources import Packed
 from nscl_nl.index.derived import CHUNK, Derived
 from nscl_nl.index.shard_files import SHARD
 from nscl_nl.index.store import Store
-from nscl_nl.scene import DIMENSIONS, Scene, unit
+from nscl_nl.scene import DIMENSIONS, PhotoScene, unit
 
 
-def recombined(first: Scene, second: Scene, random: np.random.Generator) -> tuple[Packed, np.ndarray]:
+def recombined(first: PhotoScene, second: PhotoScene, random: np.random.Generator) -> tuple[Packed, np.ndarray]:
     """The layers of a new photo, and its vector."""
     kept = (random.random(first.detections) > 0.15).nonzero()[0]
     added = random.permutation(second.detections)[: random.integers(3)]

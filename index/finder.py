@@ -29,7 +29,7 @@ from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.wording import in_words
 from nscl_nl.parsers.parser import Reading
-from nscl_nl.scene import Box, Scene
+from nscl_nl.scene import Box, PhotoScene
 
 LIKE_A_PHOTO, LIKE_A_PART = 96, 2000  # candidates; the index has whole-photo vectors, which only hint at a part
 
@@ -103,7 +103,7 @@ class Finder:
                 yield source.blank_note
 
     @torch.inference_mode()
-    def score(self, reading: Reading, scene: Scene) -> float:
+    def score(self, reading: Reading, scene: PhotoScene) -> float:
         concepts = self._concepts()
         return math.exp(Execution(concepts, Batch([scene]))(_runnable(reading, concepts, scene.profile.labels)[0]))
 
@@ -132,7 +132,7 @@ class Finder:
         return Results("", program, in_words(program), _best(hits, top), reading.unused, (*notes,), reading.corrections)
 
     @torch.inference_mode()
-    def similar(self, photo: Path, scene: Scene, box: Box | None, top: int, scope: Scope) -> Results:
+    def similar(self, photo: Path, scene: PhotoScene, box: Box | None, top: int, scope: Scope) -> Results:
         """The score is a cosine about the mean of ordinary photos, so unrelated ones come out near zero."""
         self._check(top, scope)
         example, region = Batch([scene]), region_at(scene, box) if box else 0
@@ -155,7 +155,7 @@ class Finder:
         return Results(reading, None, reading, _best(hits, top))
 
     @torch.inference_mode()
-    def explain(self, program: p.Program, hit: Hit, scene: Scene) -> tuple[Hit, tuple[Step, ...]]:
+    def explain(self, program: p.Program, hit: Hit, scene: PhotoScene) -> tuple[Hit, tuple[Step, ...]]:
         explanation = Explanation(Execution(self._concepts(), Batch([scene])))
         steps = explanation.steps(program)
         return _with_evidence(hit, explanation, program), steps

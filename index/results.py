@@ -11,7 +11,7 @@ from nscl_nl.index.files import real_path
 from nscl_nl.index.report import Skipped
 from nscl_nl.media.formats import RAW_SUFFIXES
 from nscl_nl.parsers.language import program as p
-from nscl_nl.scene import Scene
+from nscl_nl.scene import PhotoScene
 
 if TYPE_CHECKING:
     from nscl_nl.explanation import Arrow, Found
@@ -59,7 +59,7 @@ class Hit:
         return self.score >= MATCH
 
 
-def hit_at(paths: Sequence[Path], score: float, scene: Scene) -> Hit:
+def hit_at(paths: Sequence[Path], score: float, scene: PhotoScene) -> Hit:
     readable = tuple(path for path in paths if os.access(path, os.R_OK))
     return Hit(readable or tuple(paths), score, scene.size, scene.taken, offline=not readable)
 

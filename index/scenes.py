@@ -9,7 +9,7 @@ from nscl_nl.concept_file import ConceptFile
 from nscl_nl.index.files import real_path
 from nscl_nl.index.store import DETECTIONS, Store, Version
 from nscl_nl.perception.settings import Perception
-from nscl_nl.scene import Scene
+from nscl_nl.scene import PhotoScene
 
 if TYPE_CHECKING:
     from nscl_nl.evidence.cluster import Cluster
@@ -65,7 +65,7 @@ class Scenes:
         # It may be on an unplugged drive.
         return self._store.files.photo_at(path) or self._store.files.photo_at(real_path(path))
 
-    def of(self, path: Path, any_detector: bool = False) -> Scene:
+    def of(self, path: Path, any_detector: bool = False) -> PhotoScene:
         """With `any_detector`, a photo that a change of detector has not yet reached is taken as it is stored."""
         photo = self._stored_photo(path)
         if photo and (detections := self._store.versions_of(photo).get(DETECTIONS)):

@@ -14,7 +14,7 @@ from nscl_nl.index.database import Database
 from nscl_nl.index.files import Files
 from nscl_nl.index.schema import BLOCK_BITS, version_checksum
 from nscl_nl.perception.settings import Perception
-from nscl_nl.scene import Profile, Scene
+from nscl_nl.scene import PhotoScene, Profile
 
 DETECTIONS = "detections"
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -153,7 +153,7 @@ class Store:
         rows = self._rows("SELECT version, packed FROM layers WHERE photo = ?", photo)
         return {names[version]: packed for version, packed in rows if version in names}
 
-    def scenes(self, ids: Sequence[int], detector: Version) -> dict[int, Scene]:
+    def scenes(self, ids: Sequence[int], detector: Version) -> dict[int, PhotoScene]:
         """Of those of the photos that this detector saw last, in the order of their ids. Damaged ones are left out."""
         assert detector.profile
         names = {each.id: each.source for each in self.versions().values() if each.source != DETECTIONS}

@@ -38,7 +38,7 @@ class Profile:
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class PhotoScene:
     """Row 0 is the whole photo, the next `detections` rows are the detector's, and the rest are segments.
 
     A region's unit vector is `centre + scale * (code - MIDDLE_CODE)`, at four bits a number. The photo's is kept in

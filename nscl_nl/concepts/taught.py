@@ -16,7 +16,7 @@ from nscl_nl.errors import UserError
 from nscl_nl.executor import Concepts
 from nscl_nl.logspace import NEVER
 from nscl_nl.parsers.language import program as p
-from nscl_nl.scene import Box, Scene, unit
+from nscl_nl.scene import Box, PhotoScene, unit
 
 NO_REGION = -1e4  # The whole photo's logit is its best region's. This finite one stands in where it has none.
 DETECTION_PREFERENCE = 1.5  # A detection's overlap with a drawn box counts this much more than a segment's.
@@ -43,7 +43,7 @@ class TaughtWord:
         return torch.where(batch.is_photo, batch.best(regions), regions) + whole[batch.scene_of] + self.bias
 
 
-def region_at(scene: Scene, box: Box) -> int:
+def region_at(scene: PhotoScene, box: Box) -> int:
     """The stored region that best fits a box in pixels."""
     wanted = torch.tensor(box, dtype=torch.float32) / torch.tensor(scene.size * 2)
     top_left, bottom_right = wanted.view(2, 2)

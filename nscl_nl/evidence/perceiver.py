@@ -11,7 +11,7 @@ from nscl_nl.evidence.sources import Layers, Packed, scene_of, source_named
 from nscl_nl.media.photo import USUAL_PIXELS, UnreadablePhoto, open_photo
 from nscl_nl.perception.models import Models
 from nscl_nl.perception.settings import DETECTOR, Perception, best_device, usable_cores
-from nscl_nl.scene import Profile, Scene
+from nscl_nl.scene import PhotoScene, Profile
 
 Outcome = Packed | UnreadablePhoto
 
@@ -50,7 +50,7 @@ class Perceiver:
             layers.packed[source.name] = source.extract(photo, layers, self.models)
         return {name: layers.packed[name] for name in job.wanted}
 
-    def scene(self, path: Path) -> Scene:
+    def scene(self, path: Path) -> PhotoScene:
         """With every layer."""
         return scene_of(self.layers(Job(path, tuple(source.name for source in sources.SOURCES))), self.profile)
 

@@ -22,7 +22,7 @@ _VECTOR_BYTES = DIMENSIONS * _HALF.itemsize
 
 
 class RegionVectors(NamedTuple):
-    """R regions. `Scene` says what each array holds."""
+    """R regions. `PhotoScene` says what each array holds."""
 
     boxes: np.ndarray
     photo_vector: np.ndarray

@@ -15,7 +15,7 @@ from nscl_nl.evidence.sources import scene_of, with_dependants
 from nscl_nl.media.photo import UnreadablePhoto, content_key
 from nscl_nl.perception.settings import Perception
 from nscl_nl.runtime.cache import cache_folder
-from nscl_nl.scene import Profile, Scene
+from nscl_nl.scene import PhotoScene, Profile
 
 
 def _digest(*parts: str) -> str:
@@ -72,5 +72,5 @@ class SceneCache:
     def labels(self) -> tuple[str, ...]:
         return self.profile.labels
 
-    def __getitem__(self, photo: Path) -> Scene:
+    def __getitem__(self, photo: Path) -> PhotoScene:
         return scene_of({name: self._file(photo, name).read_bytes() for name in self._folders}, self.profile)

@@ -13,7 +13,7 @@ from nscl_nl.evidence.source import Source
 from nscl_nl.parsers.language.program import Fact
 from nscl_nl.parsers.parser import FactRule
 from nscl_nl.perception.settings import Perception
-from nscl_nl.scene import Profile, Scene
+from nscl_nl.scene import PhotoScene, Profile
 
 SOURCES: tuple[Source[Any], ...] = (Dates(), Detections(), Regions())  # each comes after those that it needs
 
@@ -53,7 +53,7 @@ def fact_rules() -> tuple[FactRule, ...]:
     return tuple(rule for source in SOURCES for rule in source.rules())
 
 
-def fact_on(fact: Fact, scenes: Sequence[Scene]) -> np.ndarray:
+def fact_on(fact: Fact, scenes: Sequence[PhotoScene]) -> np.ndarray:
     """[B]: a fact's log-probability on each scene."""
     return source_named(fact.source).fact(fact.claim, [scene.layers.get(fact.source) for scene in scenes])
 
@@ -87,7 +87,7 @@ class Layers(Mapping[str, Any]):
         return len(self.packed)
 
 
-def scene_of(packed: Packed, profile: Profile) -> Scene:
+def scene_of(packed: Packed, profile: Profile) -> PhotoScene:
     layers = Layers(packed)
     size, _, class_ids, class_scores, features = layers["detections"]
-    return Scene(profile, layers, size, len(class_ids), class_ids, class_scores, features, *layers["regions"])
+    return PhotoScene(profile, layers, size, len(class_ids), class_ids, class_scores, features, *layers["regions"])

@@ -11,7 +11,7 @@ from nscl_nl.parsers.language.program import Not, Or, Taken, TakenInMonth, Truth
 from nscl_nl.parsers.tables import word_list
 
 Span = tuple[date, date]
-Reader = Callable[[re.Match[str], date], Span]
+SpanRule = Callable[[re.Match[str], date], Span]
 
 MONTHS = ("january", "february", "march", "april", "may", "june", "july", "august", "september", "october",
           "november", "december")  # fmt: skip
@@ -22,6 +22,7 @@ YEAR = r"(?:19|20)\d\d"
 NUMBER = "|".join([r"\d{1,3}", "an?", *word_list("number")])
 UNIT = "day|week|month|year"
 DAY = timedelta(days=1)
+DAYS_IN = {"day": 1, "week": 7, "month": 30.44, "year": 365.25}  # on average
 
 
 def _month(name: str) -> int:
@@ -54,7 +55,7 @@ def _number(text: str | None) -> int:
 
 
 def _recent(found: re.Match[str], today: date) -> Span:
-    days = {"day": 1, "week": 7, "month": 30.44, "year": 365.25}[found[2]] * _number(found[1])
+    days = DAYS_IN[found[2]] * _number(found[1])
     return today - round(days) * DAY, today
 
 
@@ -73,7 +74,7 @@ def _slashed(found: re.Match[str], _: date) -> Span:
     return _day(found[3], min(first, second), str(max(first, second)))
 
 
-FORMS: tuple[tuple[str, Reader], ...] = (
+FORMS: tuple[tuple[str, SpanRule], ...] = (
     (rf"({YEAR})[-/.](\d\d?)[-/.](\d\d?)", lambda m, _: _day(m[1], int(m[2]), m[3])),
     (rf"(\d\d?)[-/.](\d\d?)[-/.]({YEAR})", _slashed),
     (rf"({YEAR})-(0\d|1[0-2])", lambda m, _: (_day(m[1], int(m[2]), "1")[0], _months(int(m[1]), int(m[2]))[1])),

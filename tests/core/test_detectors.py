@@ -1,6 +1,5 @@
 """Detectors other than the default, and the choice of device."""
 
-import pytest
 import torch
 import transformers
 
