@@ -138,7 +138,7 @@ def _problems(store: Store) -> list[str]:
         found.append("what is stored of a deleted photo is damaged; `nscl forget --deleted` discards it")
     detector, layouts = store.detector(), store.layouts()
     names_unknown = any(layout and len(layout.split(",")) > len(versions) for layout, versions in layouts.items())
-    if names_unknown or (detector and store.setting(DETECTIONS) != str(detector.id)):
+    if names_unknown or (detector and store.setting(DETECTIONS) not in (None, str(detector.id))):
         found.append(f"the settings are damaged; {MENDED_BY_INDEXING}")
     broken = [word for word, packed in store.words().items() if not _is_json(packed)]
     return found + [f"the taught word {word!r} is damaged; teach it again" for word in broken]
