@@ -13,10 +13,10 @@ from torch import Tensor
 
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.terms import nouns_of
+from nscl_nl.evidence.scene_cache import SceneCache
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english.readings import read_search
 from nscl_nl.parsers.language import program as p
-from nscl_nl.perception.scene_cache import SceneCache
 from nscl_nl.perception.settings import Perception
 
 ROWS = 50  # the most regions that a scene has, rounded up
