@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -72,4 +73,6 @@ class Scenes:
             will_do = self.can_read(detections) if any_detector else detections.perception == self.perception
             if will_do and (stored := self._store.scenes([photo], detections)):
                 return stored[photo]
-        return self._perceiver(many=False).scene(path)
+        from nscl_nl.media.photo import content_key
+
+        return replace(self._perceiver(many=False).scene(path), key=content_key(path))

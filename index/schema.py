@@ -43,7 +43,14 @@ TABLES = f"""
     ) WITHOUT ROWID;
     CREATE INDEX files_by_photo ON files (photo);
     CREATE INDEX offline_files ON files (path) WHERE offline IS NOT NULL;
-    CREATE TABLE words (word TEXT PRIMARY KEY, concept BLOB NOT NULL)
+    CREATE TABLE words (
+        word TEXT PRIMARY KEY, concept BLOB NOT NULL, shown TEXT, synonyms TEXT, forgotten REAL, inherited BLOB
+    );
+    CREATE TABLE examples (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, word TEXT NOT NULL, key BLOB NOT NULL, path BLOB NOT NULL,
+        is_positive INTEGER NOT NULL, box TEXT, versions TEXT NOT NULL, layers BLOB NOT NULL, picture BLOB NOT NULL
+    );
+    CREATE INDEX examples_by_word ON examples (word)
 """
 FORMAT_1_TABLES = ("files", "scenes", "photos", "folders", "settings", "words")
 FORMAT_2_TABLES = ("settings", "clock", "versions", "photos", "layers", "folders", "files", "words")
@@ -62,7 +69,10 @@ _FROM_FORMAT_1 = {
     "photos": "SELECT id, key, '1,2,3' AS layout, id AS revision FROM {old}photos",
     "folders": "SELECT path, excludes, 1 AS is_scanned, '{{}}' AS volumes FROM {old}folders",
     "files": "SELECT path, size, modified, changed, photo, reason, NULL AS offline FROM {old}files",
-    "words": "SELECT word, concept FROM {old}words",
+    "words": """SELECT word, concept, NULL AS shown, NULL AS synonyms, NULL AS forgotten, concept AS inherited
+        FROM {old}words""",
+    "examples": """SELECT 0 AS id, '' AS word, x'' AS key, x'' AS path, 0 AS is_positive, NULL AS box, '' AS versions,
+        x'' AS layers, x'' AS picture WHERE false""",
     "layers": """
         SELECT old.id AS photo, value AS version, crc32(layer_1(scene, value)) AS checksum,
             layer_1(scene, value) AS packed

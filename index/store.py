@@ -163,11 +163,12 @@ class Store:
         for photo, version, packed in self._rows(query, json.dumps(ids)):
             if version in names:
                 stored[photo][names[version]] = packed
+        keys = dict(self._rows(f"SELECT id, key FROM photos WHERE id {_AMONG}", json.dumps(ids)))
         scenes, damaged = {}, []
         for photo, layers in stored.items():
             if DETECTIONS in layers:
                 try:
-                    scenes[photo] = scene_of(layers, detector.profile)
+                    scenes[photo] = scene_of(layers, detector.profile, keys.get(photo, b""))
                 except (KeyError, UserError):
                     damaged.append(photo)
         if damaged:
@@ -228,10 +229,10 @@ class Store:
     # Taught words
 
     def words(self) -> dict[str, bytes]:
-        return dict(self._rows("SELECT word, concept FROM words ORDER BY word"))
+        return dict(self._rows("SELECT word, concept FROM words WHERE forgotten IS NULL ORDER BY word"))
 
     def set_word(self, word: str, concept: bytes) -> None:
-        self._write("INSERT OR REPLACE INTO words VALUES (?, ?)", word, concept)
+        self._write("INSERT OR REPLACE INTO words (word, concept) VALUES (?, ?)", word, concept)
 
     def remove_word(self, word: str) -> bool:
         return self._write("DELETE FROM words WHERE word = ?", word).rowcount > 0

@@ -57,6 +57,7 @@ class PhotoScene:
     centre: np.ndarray  # [D] float16
     scales: np.ndarray  # [R] float16
     codes: np.ndarray  # [R, D / 2] uint8: the first half of a vector in the low bits, the second in the high
+    key: bytes = b""  # the hash of the file's content, by which a user's corrections find their photo
 
     @property
     def taken(self) -> datetime | None:

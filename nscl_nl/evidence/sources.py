@@ -87,7 +87,8 @@ class Layers(Mapping[str, Any]):
         return len(self.packed)
 
 
-def scene_of(packed: Packed, profile: Profile) -> PhotoScene:
+def scene_of(packed: Packed, profile: Profile, key: bytes = b"") -> PhotoScene:
     layers = Layers(packed)
     size, _, class_ids, class_scores, features = layers["detections"]
-    return PhotoScene(profile, layers, size, len(class_ids), class_ids, class_scores, features, *layers["regions"])
+    arrays = class_ids, class_scores, features, *layers["regions"]
+    return PhotoScene(profile, layers, size, len(class_ids), *arrays, key=key)  # type: ignore[misc]
