@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from nscl_nl.answering.weights import AnsweringWeights
 from nscl_nl.concepts.grounded import Grounded
 from nscl_nl.concepts.header import AnsweringHeader
+from nscl_nl.concepts.word_judge import EncoderJudge
 from nscl_nl.errors import UserError
 from nscl_nl.model import GroundedModel, Model, OperatorModel
 from nscl_nl.parsers.english.parser import EnglishParser
@@ -50,7 +51,7 @@ CURRICULUM = (
 
 DEFAULT = Recipe(
     "default",
-    EnglishParser,
+    lambda: EnglishParser(EncoderJudge()),
     GroundedModel,
     reads_detector_features=False,
     serves_search=False,
