@@ -1,10 +1,11 @@
 """What a photo's EXIF block says. A damaged block says less, and never stops a photo from being read."""
 
-import re
 from contextlib import suppress
 from datetime import datetime
 
 from PIL import ExifTags, Image
+
+from nscl_nl.media.timestamps import written_time
 
 # For each EXIF orientation but the first, the turn that makes the stored pixels upright.
 UPRIGHT = {
@@ -36,7 +37,8 @@ def orientation_in(exif: Image.Exif) -> int:
 def capture_time(exif: Image.Exif) -> datetime | None:
     """When the shutter fired. EXIF's plain DateTime is the time of the last edit, so it is not used."""
     for tag in (ExifTags.Base.DateTimeOriginal, ExifTags.Base.DateTimeDigitized):
-        with suppress(Exception):  # a blank or impossible date, or a damaged block
+        with suppress(Exception):  # a damaged block
             written = exif.get_ifd(ExifTags.IFD.Exif).get(tag) or exif.get(tag)
-            return datetime(*map(int, re.findall(r"\d+", str(written))[:6]))  # type: ignore[arg-type]
+            if taken := written_time(str(written)):
+                return taken
     return None
