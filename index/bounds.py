@@ -1,7 +1,8 @@
 """From the stored scores, the most that a program can score on each photo. All values are log-probabilities."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
@@ -12,6 +13,7 @@ from nscl_nl.concepts.searchable import SearchConcepts
 from nscl_nl.evidence.sources import source_named
 from nscl_nl.executor import ANYWHERE, UNKNOWN, compared, weighed
 from nscl_nl.index.summaries import EXPECTED, LARGEST_STORED_COUNT, UNSEEN, Columns, Summaries
+from nscl_nl.index.terms import FiledFact
 from nscl_nl.logspace import NEVER, log_not
 from nscl_nl.parsers.language import program as p
 
@@ -51,6 +53,7 @@ class Bounds:
     photos: Summaries
     concepts: SearchConcepts
     hopeful: bool = False
+    filed: Mapping[p.Fact, FiledFact] = field(default_factory=dict)
 
     def _all(self, value: float) -> Tensor:
         return torch.full((len(self.photos.ids),), float(value))
@@ -120,6 +123,8 @@ class Bounds:
         return compared(node, torch.stack([low, high, self._all(0).clamp(low, high)])).amax(0)
 
     def _fact(self, fact: p.Fact) -> Tensor | None:
+        if fact in self.filed:
+            return torch.from_numpy(self.filed[fact].on(self.photos.ids))
         if fact.source not in self.photos.facts:
             return None
         return torch.from_numpy(source_named(fact.source).fact_from_column(fact.claim, self.photos.facts[fact.source]))

@@ -5,7 +5,7 @@ Paths are stored as bytes, since file names need not be text.
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -116,27 +116,53 @@ class Files:
         query = f"SELECT path, offline FROM files WHERE {_INSIDE} AND offline IS NOT NULL"
         return dict(self._database.rows(query, *_span(folder)))
 
-    def set_offline(self, paths: Iterable[bytes], identity: str | None) -> None:
+    def set_offline(self, paths: Collection[bytes], identity: str | None) -> None:
         self._database.write_each("UPDATE files SET offline = ? WHERE path = ?", ((identity, path) for path in paths))
+        if identity is None:  # their sidecars may have gone meanwhile
+            self.mark_stale_at(paths)
 
     def record(self, path: bytes, stamp: Stamp, photo: int | None = None, reason: str | None = None) -> None:
         """A file with neither a photo nor a reason is no photo at all, and is remembered so as not to be read again."""
         reason = reason and reason.encode(errors="replace").decode()
         statement = "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, NULL)"
-        self._database.write(statement, path, *stamp, photo, reason)
+        with self._database.transaction():
+            self.mark_stale_at([path])
+            self._database.write(statement, path, *stamp, photo, reason)
+            self.mark_stale_at([path])
 
-    def remove(self, paths: Iterable[bytes]) -> None:
+    def remove(self, paths: Collection[bytes]) -> None:
+        self.mark_stale_at(paths)
         self._database.write_each("DELETE FROM files WHERE path = ?", ((path,) for path in paths))
 
     def move(self, old: Path, new: Path) -> None:
         """Give the files of a folder the paths that they have since it was renamed."""
         before, after = prefix_of(old), prefix_of(new)
         renames = [(after + path[len(before) :], path) for path in self.stamps(old)]
+        self.mark_stale_at(path for pair in renames for path in pair)
         self._database.write_each("UPDATE OR REPLACE files SET path = ? WHERE path = ?", renames)
+
+    def retry(self, paths: Iterable[bytes]) -> None:
+        """Have these files read again, by this run or the next."""
+        self._database.write_each("UPDATE files SET size = ? WHERE path = ?", ((TRY_AGAIN[0], path) for path in paths))
 
     def retry_unread(self) -> None:
         """Have the next scan read every file that gave no photo."""
         self._database.write("UPDATE files SET size = ? WHERE photo IS NULL", TRY_AGAIN[0])
+
+    def mark_stale_at(self, paths: Iterable[bytes]) -> None:
+        """A photo is stale from a change to its paths or sidecars until the layers that come from them are made."""
+        statement = "INSERT OR IGNORE INTO stale SELECT photo FROM files WHERE path = ? AND photo IS NOT NULL"
+        self._database.write_each(statement, ((path,) for path in paths))
+
+    def set_fresh(self, photo: int) -> None:
+        self._database.write("DELETE FROM stale WHERE photo = ?", photo)
+
+    def is_stale(self, photo: int) -> bool:
+        return bool(self._database.rows("SELECT 1 FROM stale WHERE photo = ?", photo))
+
+    def stale(self) -> list[int]:
+        query = "SELECT photo FROM stale WHERE EXISTS (SELECT 1 FROM files WHERE files.photo = stale.photo)"
+        return self._database.column(query)
 
     def skipped(self) -> list[tuple[Path, str]]:
         query = "SELECT path, reason FROM files WHERE photo IS NULL AND reason IS NOT NULL ORDER BY path"
@@ -157,8 +183,8 @@ class Files:
 
     def paths(self, ids: Sequence[int], folder: Path | None = None) -> dict[int, list[Path]]:
         """Where each photo is. One that is nowhere, or not in `folder`, is left out."""
-        query = """SELECT photo, path FROM files
-            WHERE photo IN (SELECT value FROM json_each(?)) AND +path >= ? AND +path < ?"""
+        query = """SELECT photos.id, files.path FROM photos CROSS JOIN files ON photo = coalesce(video, photos.id)
+            WHERE photos.id IN (SELECT value FROM json_each(?)) AND +files.path >= ? AND +files.path < ?"""
         found: dict[int, list[Path]] = {}
         for photo, path in sorted(self._database.rows(query, json.dumps(ids), *_span(folder))):
             found.setdefault(photo, []).append(as_path(path))
@@ -168,7 +194,3 @@ class Files:
         """The files of a photo that were there at the last scan."""
         query = "SELECT path, size, modified, changed FROM files WHERE photo = ? AND offline IS NULL"
         return {row[0]: row[1:] for row in self._database.rows(query, photo)}
-
-    def with_files(self, ids: Sequence[int]) -> list[int]:
-        query = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM files WHERE photo = value)"
-        return self._database.column(query, json.dumps(ids))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import torch
@@ -16,15 +17,18 @@ from nscl_nl.concept_file import ConceptFile
 from nscl_nl.concepts.nouns import within_counting
 from nscl_nl.concepts.taught import TaughtSearch, region_at
 from nscl_nl.errors import UserError
-from nscl_nl.evidence.sources import source_named, to_make, wanted_versions
+from nscl_nl.evidence import videos
+from nscl_nl.evidence.sources import details_of, source_named, to_make, wanted_versions
 from nscl_nl.executor import Execution
 from nscl_nl.explanation import Explanation, Found, Step
 from nscl_nl.index.candidates import Candidates
 from nscl_nl.index.derived import Derived
-from nscl_nl.index.results import Hit, Results, Scope, hit_at
+from nscl_nl.index.results import Hit, Results, Scope, Sort, hit_at, in_order
 from nscl_nl.index.scenes import Scenes
 from nscl_nl.index.search import LOG_MATCH, Search
 from nscl_nl.index.store import DETECTIONS, Store, Version
+from nscl_nl.index.terms import Terms
+from nscl_nl.media.formats import MOST_FRAMES
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.wording import in_words
@@ -38,16 +42,13 @@ Layouts = Iterable[Mapping[str, Version]]
 
 def _with_evidence(hit: Hit, explanation: Explanation, program: p.Program) -> Hit:
     objects, relations = explanation.evidence(program)
-    return replace(hit, objects=objects, relations=relations, instances=explanation.instances(program))
+    instances, details = explanation.instances(program), details_of(explanation.scene)
+    return replace(hit, objects=objects, relations=relations, instances=instances, details=details)
 
 
 def _runnable(reading: Reading, concepts: TaughtSearch, labels: Sequence[str]) -> tuple[p.Truth, list[str]]:
     assert isinstance(reading.program, p.Truth)
     return within_counting(reading.program, lambda noun: concepts.can_count(noun, labels))
-
-
-def _best(hits: Iterable[Hit], top: int | None) -> tuple[Hit, ...]:
-    return tuple(sorted(hits, key=lambda hit: -hit.score)[:top])
 
 
 class Finder:
@@ -107,8 +108,8 @@ class Finder:
         concepts = self._concepts()
         return math.exp(Execution(concepts, Batch([scene]))(_runnable(reading, concepts, scene.profile.labels)[0]))
 
-    def _hits(self, search: Search, explain: bool) -> list[Hit]:
-        scores = dict(search.run())
+    def _hits(self, search: Search, explain: bool, sort: Sort) -> list[Hit]:
+        scores = dict(search.run() if sort == "score" else search.run_by_date(sort))
         paths, hits = self._store.files.paths(list(scores), search.scope.real_folder), {}
         for photo, run, at in search.executions(list(paths)):
             hit = hit_at(paths[photo], scores[photo], run.batch.scenes[at])
@@ -116,20 +117,23 @@ class Finder:
         return [hits[photo] for photo in scores if photo in hits]
 
     @torch.inference_mode()
-    def search(self, reading: Reading, top: int | None, near: bool, scope: Scope, explain: bool) -> Results:
+    def search(self, reading: Reading, top: int | None, near: bool, scope: Scope, explain: bool, sort: Sort) -> Results:
         self._check(top, scope)
+        if sort not in get_args(Sort):
+            raise UserError(f"Results are sorted by one of {', '.join(get_args(Sort))}, not {sort!r}")
         concepts, revision, layouts = self._concepts(), self._store.revision(), self._store.layouts().values()
         main, *others = self._indexes(layouts)
         program, notes = _runnable(reading, concepts, main.labels)
-        hits = self._hits(Search(main, concepts, program, scope, top, near), explain)
+        hits = self._hits(Search(main, concepts, program, scope, top, near), explain, sort)
         for other in others:
             with suppress(UserError):  # the detector on its way out may not count what the new one does
                 its_program = _runnable(reading, concepts, other.labels)[0]
-                hits += self._hits(Search(other, concepts, its_program, scope, top, near), explain)
+                hits += self._hits(Search(other, concepts, its_program, scope, top, near), explain, sort)
         if self._store.revision() != revision:  # the search itself may have met a damaged photo
             layouts = self._store.layouts().values()
         notes = list(dict.fromkeys([*notes, *self._layer_notes(scope.narrowing(program), layouts)]))
-        return Results("", program, in_words(program), _best(hits, top), reading.unused, (*notes,), reading.corrections)
+        listed = tuple(in_order(hits, sort)[:top])
+        return Results("", program, in_words(program), listed, reading.unused, (*notes,), reading.corrections)
 
     @torch.inference_mode()
     def similar(self, photo: Path, scene: PhotoScene, box: Box | None, top: int, scope: Scope) -> Results:
@@ -138,7 +142,8 @@ class Finder:
         example, region = Batch([scene]), region_at(scene, box) if box else 0
         mean = self._model.space.means[int(region == 0)]
         vector = torch.nn.functional.normalize(example.vectors(torch.tensor([region]))[0] - mean, dim=0)
-        limit, hits = max(LIKE_A_PART if region else LIKE_A_PHOTO, 2 * top), []
+        enough = top * MOST_FRAMES if Terms(self._store).has(videos.NAME, videos.TERM) else top
+        limit, hits = max(LIKE_A_PART if region else LIKE_A_PHOTO, 2 * enough), []
         for derived in self._indexes(self._store.layouts().values()):
             candidates = Candidates(derived, self._model.for_search, p.Exist(p.Scene()), scope)
             paths = self._store.files.paths(candidates.nearest(vector.numpy(), limit), scope.real_folder)
@@ -147,12 +152,12 @@ class Finder:
                 likeness = torch.zeros(len(batch.boxes))
                 likeness[rows] = torch.cosine_similarity(batch.vectors(rows) - mean, vector).clamp(0, 1)
                 scores, bests = batch.pad(likeness, -1).max(1)
-                for at in scores.argsort(descending=True, stable=True)[:top].tolist():
+                for at in scores.argsort(descending=True, stable=True)[:enough].tolist():
                     other, score = batch.scenes[at], float(scores[at])
                     shown = (Found("similar", other.pixels(int(bests[at])), score),) if region else ()
-                    hits.append(replace(hit_at(paths[ids[at]], score, other), objects=shown))
+                    hits.append(replace(hit_at(paths[ids[at]], score, other), objects=shown, details=details_of(other)))
         reading = f"like a part of {photo.name}" if region else f"like {photo.name}"
-        return Results(reading, None, reading, _best(hits, top))
+        return Results(reading, None, reading, tuple(in_order(hits)[:top]))
 
     @torch.inference_mode()
     def explain(self, program: p.Program, hit: Hit, scene: PhotoScene) -> tuple[Hit, tuple[Step, ...]]:

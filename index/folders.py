@@ -19,6 +19,8 @@ def add(files: Files, named: Sequence[Path], excludes: Sequence[str] | None) -> 
     """Named folders take `excludes` in place of their own. With none named, every folder takes them as well."""
     folders = files.folders()
     for path in named:
+        if path not in files.roots():  # the files that it takes over may now have more folder names above them
+            files.mark_stale_at(files.photos_at(path))
         folder = replace(folders.get(path, Folder()), is_scanned=True)
         files.set_folder(path, folder if excludes is None else replace(folder, excludes=tuple(excludes)))
     if excludes and not named:
@@ -86,6 +88,7 @@ def forget(files: Files, path: Path) -> list[int]:
             raise UserError(f"{path} is part of the indexed folder {outer}; to leave it out, {advice}")
         holds = f", but {inner[0]} inside it is; name that" if inner else ""
         raise UserError(f"{path} is not in the library{holds}")
+    files.mark_stale_at(photos)  # those that stay may have fewer folder names above them
     files.remove(going)
     for each, folder in folders.items():
         if each == path or not folder.is_scanned:

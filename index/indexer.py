@@ -2,25 +2,50 @@
 
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from nscl_nl.errors import UserError
-from nscl_nl.evidence.sources import first_pass, to_make, wanted_versions
+from nscl_nl.evidence.source import PixelSource
+from nscl_nl.evidence.sources import Packed, first_pass, names_of, to_make, wanted_versions
+from nscl_nl.index.companions import LIVE_SECONDS, STILL_SUFFIXES, has_still
 from nscl_nl.index.files import TRY_AGAIN, Stamp, as_path, stamp_of
+from nscl_nl.index.metadata import Metadata, metadata_layers
 from nscl_nl.index.report import IndexReport, Progress, Skipped
 from nscl_nl.index.scan import Scan
 from nscl_nl.index.store import DETECTIONS, Store
-from nscl_nl.media.formats import DECODER_VERSION, PHOTO_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES
+from nscl_nl.media.formats import DECODER_VERSION, at_moment, is_video
 from nscl_nl.perception.settings import Perception
 
 if TYPE_CHECKING:
     from nscl_nl.evidence.cluster import Cluster
-    from nscl_nl.evidence.perceiver import Perceiver
+    from nscl_nl.evidence.perceiver import Outcome, Perceiver
 
 CHANGED_MEANWHILE = "it changed while it was being read"
+
+
+@dataclass
+class _Unseen:
+    """A photo or video that waits for the models."""
+
+    key: bytes
+    paths: list[bytes]  # the first is read, and the others are copies
+    moments: Sequence[float | None]  # a still has one, which is None
+    outcomes: list["Outcome"] = field(default_factory=list)  # of the moments that are done
+
+
+class _Unfinished(NamedTuple):
+    photo: int
+    file: Path
+    stamp: Stamp
+    layers: tuple[str, ...]
+
+
+def _in_first_pass(names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(name for name in first_pass() if name in names)
 
 
 class Indexer:
@@ -35,7 +60,9 @@ class Indexer:
         self._report = IndexReport()
         self._scan = Scan(store, self._report)
         self._detected, self._filled = set[int](), set[int]()
+        self._by_key: dict[bytes, _Unseen] = {}  # what is on its way through the models
         self._failed: set[int] = set()
+        self._tried: set[int] = set()  # the photos that a pass over metadata has been through
         self._done = self._total = 0
 
     def run(self, named: Sequence[Path] = (), excludes: Sequence[str] | None = None) -> IndexReport:
@@ -47,8 +74,10 @@ class Indexer:
         if changed := self._scan.changed:
             newest_first = sorted(changed.items(), key=lambda item: (-item[1][1], item[0]))
             self._read(dict(newest_first))
-        self._fill_in(first_pass())
-        self._fill_in(self._wanted)
+        self._fill_in_metadata()
+        self._fill_in(_in_first_pass(names_of(PixelSource)))
+        self._fill_in_metadata()  # for the photos that have just been mended
+        self._fill_in(names_of(PixelSource))
         if detector := store.version(DETECTIONS, self._wanted[DETECTIONS]):
             store.set_setting(DETECTIONS, str(detector.id))
 
@@ -63,6 +92,10 @@ class Indexer:
     @cached_property
     def _perceiver(self) -> "Perceiver | Cluster":
         return self._load()
+
+    @cached_property
+    def _metadata(self) -> Metadata:
+        return Metadata(self._store, self._wanted)
 
     def _prepare(self, layers: Collection[str]) -> None:
         """Record the versions of layers that are about to be made. A detector that cannot load is never recorded."""
@@ -92,56 +125,83 @@ class Indexer:
         elif photo and path in self._scan.new:
             self._report.added += 1
 
-    def _unseen(
-        self, changed: dict[bytes, Stamp], copies: dict[bytes, list[bytes]], keys: dict[Path, bytes]
-    ) -> Iterator[Path]:
-        """The files that need the models. `keys` collects their keys, and `copies` the paths that wait on each."""
+    def _is_live_clip(self, file: Path) -> bool:
+        from nscl_nl.media import video
+
+        return (
+            has_still(file, self._metadata.surroundings.names_in(file.parent)) and video.seconds(file) <= LIVE_SECONDS
+        )
+
+    def _unseen(self, changed: dict[bytes, Stamp], waiting: dict[Path, _Unseen]) -> Iterator[Path]:
+        """The photos and frames that need the models. `waiting` collects what each belongs to."""
+        from nscl_nl.media import video
+        from nscl_nl.media.decoding import Undecodable
         from nscl_nl.media.photo import content_key, is_photo
 
         for path, stamp in changed.items():
             self._progress(self._done, self._total)
             file = as_path(path)
-            suffix = file.suffix.lower()
             try:
-                if suffix not in PHOTO_SUFFIXES | RAW_SUFFIXES and not is_photo(file):
-                    self._record(path, stamp, reason="a video" if suffix in VIDEO_SUFFIXES else None)
+                is_still = file.suffix.lower() in STILL_SUFFIXES or is_photo(file)
+                if not is_still and (not is_video(file) or self._is_live_clip(file)):
+                    self._record(path, stamp)
                     continue
-                key = content_key(file)
+                photo = self._store.photo_with(key := content_key(file))
+                moments: Sequence[float | None] = [None] if is_still or photo else video.moments(file)
+            except Undecodable as error:
+                self._record(path, stamp, reason=str(error))
+                continue
             except OSError as error:
                 self._record(path, TRY_AGAIN, reason=error.strerror or str(error))
                 continue
-            if photo := self._store.photo_with(key):
+            if photo:
                 self._record(path, stamp, photo)
-            elif key in copies:
-                copies[key].append(path)
+            elif key in self._by_key:
+                self._by_key[key].paths.append(path)
             else:
-                copies[key] = [path]
-                keys[file] = key
-                yield file
+                self._by_key[key] = _Unseen(key, [path], moments)
+                pictures = [at_moment(file, moment) for moment in moments]
+                waiting |= dict.fromkeys(pictures, self._by_key[key])
+                yield from pictures
+
+    def _store_seen(self, seen: _Unseen, changed: dict[bytes, Stamp]) -> None:
+        """A damaged video keeps the frames that could be read."""
+        from nscl_nl.media.photo import UnreadablePhoto
+
+        file, outcomes = as_path(seen.paths[0]), dict(zip(seen.moments, seen.outcomes, strict=True))
+        failures = [outcome for outcome in seen.outcomes if isinstance(outcome, UnreadablePhoto)]
+        if stamp_of(file) != changed[seen.paths[0]]:  # the layers may not be those of the key
+            failures.insert(0, UnreadablePhoto(file, CHANGED_MEANWHILE, lasting=False))
+        passing = [failure for failure in failures if not failure.lasting]
+        if passing or len(failures) == len(outcomes):
+            for path in seen.paths:
+                self._record(path, TRY_AGAIN if passing else changed[path], reason=(passing or failures)[0].reason)
+            return
+        made: dict[float | None, Packed] = {at: layers for at, layers in outcomes.items() if isinstance(layers, dict)}
+        with self._store.database.transaction():
+            if frames := {moment: layers for moment, layers in made.items() if moment is not None}:
+                photo = self._store.add_video(seen.key, frames, self._version_ids)
+            else:
+                photo = self._store.add_photo(seen.key, made[None], self._version_ids)
+            for path in seen.paths:
+                self._record(path, changed[path], photo)
+            self._metadata.update(photo, _in_first_pass(metadata_layers()))
+        self._detected.add(photo)
 
     def _read(self, changed: dict[bytes, Stamp]) -> None:
-        self._total, copies, keys = len(changed), dict[bytes, list[bytes]](), dict[Path, bytes]()
-        files = self._unseen(changed, copies, keys)
-        if first := next(files, None):  # moved and copied photos load no model
+        self._total, waiting = len(changed), dict[Path, _Unseen]()
+        pictures = self._unseen(changed, waiting)
+        if first := next(pictures, None):  # moved and copied photos load no model
             from nscl_nl.evidence.perceiver import Job
-            from nscl_nl.media.photo import UnreadablePhoto
 
-            layers = first_pass()
+            layers = _in_first_pass(names_of(PixelSource))
             self._prepare(layers)
-            for file, outcome in self._perceiver.outcomes(Job(file, layers) for file in chain([first], files)):
-                paths = copies.pop(key := keys.pop(file))
-                if stamp_of(file) != changed[paths[0]]:  # the layers may not be those of the key
-                    outcome = UnreadablePhoto(file, CHANGED_MEANWHILE, lasting=False)
-                with self._store.database.transaction():
-                    if isinstance(outcome, UnreadablePhoto):
-                        for path in paths:
-                            self._record(path, changed[path] if outcome.lasting else TRY_AGAIN, reason=outcome.reason)
-                    else:
-                        photo = self._store.add_photo(key, outcome, self._version_ids)
-                        for path in paths:
-                            self._record(path, changed[path], photo)
-                        self._detected.add(photo)
-                self._progress(self._done, self._total)
+            for picture, outcome in self._perceiver.outcomes(Job(each, layers) for each in chain([first], pictures)):
+                seen = waiting.pop(picture)
+                seen.outcomes.append(outcome)
+                if len(seen.outcomes) == len(seen.moments):
+                    self._store_seen(self._by_key.pop(seen.key), changed)
+                    self._progress(self._done, self._total)
         self._progress(self._total, self._total)
 
     # Later passes, over stored photos that lack a layer
@@ -155,14 +215,29 @@ class Indexer:
                 lacking[layout] = layers
         return lacking
 
-    def _readable(self, among: Collection[str]) -> dict[Path, tuple[int, Stamp, tuple[str, ...]]]:
-        """An unchanged file of each photo that lacks some of these layers, with its photo, stamp and those layers."""
+    def _fill_in_metadata(self) -> None:
+        store, layers = self._store, metadata_layers()
+        lacking = {photo for layout in self._unfinished(layers) for photo in store.with_layout(layout)}
+        lacking = set(store.items([*lacking]).values())
+        annotated = {self._files.photo_at(as_path(path)) for path in self._scan.annotated}
+        work = [photo for photo in sorted(lacking.union(self._files.stale()) - self._tried) if store.is_sound(photo)]
+        self._tried.update(work)
+        self._total += len(work) if layers else 0
+        for photo in work:
+            if self._metadata.update(photo, layers) and (photo in lacking or photo in annotated):
+                self._filled.add(photo)
+            if layers:
+                self._advance()
+
+    def _readable(self, among: Collection[str]) -> dict[Path, _Unfinished]:
+        """Each photo or frame that lacks some of these layers, by its name in a file that is unchanged."""
         work = {}
         for layout, layers in self._unfinished(among).items():
             for photo in (photo for photo in self._store.with_layout(layout) if photo not in self._failed):
-                for path, stamp in self._files.copies(photo).items():
+                frames = self._store.frames(photo)
+                for path, stamp in self._files.copies(min(frames)).items():
                     if stamp_of(path) == stamp and os.access(path, os.R_OK):
-                        work[as_path(path)] = photo, stamp, layers
+                        work[at_moment(as_path(path), frames[photo])] = _Unfinished(photo, as_path(path), stamp, layers)
                         break
         return work
 
@@ -173,19 +248,21 @@ class Indexer:
         from nscl_nl.media.photo import UnreadablePhoto
 
         known = self._store.versions()
-        self._prepare(dict.fromkeys(name for _, _, layers in work.values() for name in layers))
+        self._prepare(dict.fromkeys(name for each in work.values() for name in each.layers))
         if self._store.versions() != known:  # a version that was only damaged has brought its layers back
             work = self._readable(among)
         self._total += len(work)
-        jobs = (Job(file, layers, self._store.layers(photo)) for file, (photo, _, layers) in work.items())
-        for file, outcome in self._perceiver.outcomes(jobs):
-            photo, stamp, layers = work[file]
+        jobs = (Job(picture, each.layers, self._store.layers(each.photo)) for picture, each in work.items())
+        for picture, outcome in self._perceiver.outcomes(jobs):
+            photo, file, stamp, layers = work[picture]
             if stamp_of(file) != stamp:
                 outcome = UnreadablePhoto(file, CHANGED_MEANWHILE)
             if isinstance(outcome, UnreadablePhoto):
                 self._failed.add(photo)
                 self._report.skipped.append(Skipped(file, outcome.reason))
             else:
-                self._store.replace_layers(photo, outcome, self._version_ids)
-                (self._detected if DETECTIONS in layers else self._filled).add(photo)
+                with self._store.database.transaction():
+                    self._store.replace_layers(photo, outcome, self._version_ids)
+                    self._metadata.update(photo, metadata_layers())  # some may be derived from the new layers
+                (self._detected if DETECTIONS in layers else self._filled).add(min(self._store.frames(photo)))
             self._advance()

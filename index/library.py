@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING, Self
 from platformdirs import user_data_path
 
 from nscl_nl.concept_file import ConceptFile
+from nscl_nl.evidence.source import Vocabulary
 from nscl_nl.evidence.sources import fact_rules
 from nscl_nl.index import upkeep, words
 from nscl_nl.index.report import IndexReport, Progress
-from nscl_nl.index.results import Hit, Results, Scope, Status
+from nscl_nl.index.results import Hit, Results, Scope, Sort, Status
 from nscl_nl.index.scenes import Scenes
 from nscl_nl.index.store import Store
+from nscl_nl.index.terms import Terms
 from nscl_nl.index.upkeep import PathLike
 from nscl_nl.parsers.language.program_text import check_length
 from nscl_nl.parsers.parser import Additions, Reading
@@ -125,20 +127,30 @@ class Library:
     def parse(self, text: str, *, question: bool | None = None) -> list[Reading]:
         """The readings of a search or a question, best first. `question` is guessed from the wording if not given."""
         check_length(text)
-        model, additions = self.concepts.model, Additions(self.words(), fact_rules())
+        vocabulary = Terms(self._store) if self.exists else Vocabulary()
+        model, additions = self.concepts.model, Additions(self.words(), fact_rules(vocabulary))
         is_question = model.parser.is_question(text) if question is None else question
         found = model.read_question(text, additions) if is_question else []
         return found if found or question else model.parser.read_search(text, additions)
 
     def search(
-        self, text: str, *, top: int | None = 20, near: bool = False, scope: Scope = EVERYWHERE, explain: bool = True
+        self,
+        text: str,
+        *,
+        top: int | None = 20,
+        near: bool = False,
+        scope: Scope = EVERYWHERE,
+        explain: bool = True,
+        sort: Sort = "score",
     ) -> Results:
-        """The photos that match English or a program, best first.
+        """The photos and videos that match English or a program, best first.
 
-        `top=None` gives all of them, and `near` adds near misses. Without `explain`, hits have no objects.
+        `top=None` gives all of them, and `near` adds near misses. Without `explain`, hits have no objects or
+        details. Sorted by "date" they are the newest `top` of all matches, and by "oldest" the oldest.
         """
         check_length(text)
-        return replace(self._finder.search(self.parse(text, question=False)[0], top, near, scope, explain), query=text)
+        results = self._finder.search(self.parse(text, question=False)[0], top, near, scope, explain, sort)
+        return replace(results, query=text)
 
     def score(self, text: str, photo: PathLike) -> float:
         """The probability that one photo matches a search."""
@@ -152,7 +164,7 @@ class Library:
         """A hit with its evidence, and each step of the search's program on it."""
         if not results.program:
             return hit, ()
-        return self._finder.explain(results.program, hit, self._scenes.of(hit.path, any_detector=True))
+        return self._finder.explain(results.program, hit, self._scenes.of(hit.picture, any_detector=True))
 
     def examples(self) -> list[str]:
         """A few searches of different kinds that have matches in this library."""

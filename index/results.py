@@ -1,15 +1,16 @@
 """What the library returns, and the scope that a search takes."""
 
+import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from nscl_nl.index.files import real_path
 from nscl_nl.index.report import Skipped
-from nscl_nl.media.formats import RAW_SUFFIXES
+from nscl_nl.media.formats import RAW_SUFFIXES, at_moment
 from nscl_nl.parsers.language import program as p
 from nscl_nl.scene import PhotoScene
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 # Calling a photo a match from a little under one half gives the best balance of misses and false matches (F1).
 MATCH = 0.4
+
+Sort = Literal["score", "date", "oldest"]  # the best, the newest or the oldest first
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,17 @@ class Hit:
     relations: tuple["Arrow", ...] = ()
     instances: tuple["Found", ...] = ()  # every box of the things that the search names
     offline: bool = False  # no copy can be read now, as when its drive is unplugged
+    moment: float | None = None  # for a video, the seconds from its start to the frame that matched
+    details: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)  # its place, tags, camera, text...
 
     @property
     def path(self) -> Path:
         return self.paths[0]
+
+    @property
+    def picture(self) -> Path:
+        """The path; or for a video, the name of the frame that matched, which serves wherever a photo's path does."""
+        return at_moment(self.path, self.moment)
 
     @property
     def match(self) -> bool:
@@ -61,7 +71,23 @@ class Hit:
 
 def hit_at(paths: Sequence[Path], score: float, scene: PhotoScene) -> Hit:
     readable = tuple(path for path in paths if os.access(path, os.R_OK))
-    return Hit(readable or tuple(paths), score, scene.size, scene.taken, offline=not readable)
+    return Hit(readable or tuple(paths), score, scene.size, scene.taken, offline=not readable, moment=scene.moment)
+
+
+def date_order(taken: datetime | None, sort: Sort) -> float:
+    """A key to sort by. Photos with no date come last."""
+    if taken is None or sort == "score":
+        return math.inf
+    seconds = (taken.replace(tzinfo=None) - datetime.min).total_seconds()
+    return -seconds if sort == "date" else seconds
+
+
+def in_order(hits: Iterable[Hit], sort: Sort = "score") -> list[Hit]:
+    """Near misses follow the matches, and always go by score. A video is kept once, at its best frame."""
+    best: dict[tuple[Path, ...], Hit] = {}
+    for hit in sorted(hits, key=lambda hit: -hit.score):
+        best.setdefault(hit.paths, hit)
+    return sorted(best.values(), key=lambda hit: date_order(hit.taken if hit.match else None, sort))
 
 
 def without_twins(hits: Sequence[Hit]) -> list[Hit]:

@@ -7,15 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from nscl_nl.index import folders
+from nscl_nl.index import companions, folders
 from nscl_nl.index.exclusions import Exclusions
 from nscl_nl.index.files import TRY_AGAIN, Files, Folder, Stamp, as_path, prefix_of, real_path, stamp_of, storable
 from nscl_nl.index.report import IndexReport, Skipped
 from nscl_nl.index.store import Store
 from nscl_nl.index.walk import LINKED, UNKNOWN, Listing, list_files
-from nscl_nl.media.formats import PHOTO_SUFFIXES, RAW_SUFFIXES
+from nscl_nl.media.formats import PHOTO_SUFFIXES, RAW_SUFFIXES, VIDEO_SUFFIXES
 
 Value = TypeVar("Value")
+MEDIA_SUFFIXES = PHOTO_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES
 ITSELF = "."  # a folder's own name among its volumes
 
 
@@ -38,6 +39,7 @@ class Scan:
         self.roots: list[Path] = []
         self.changed: dict[bytes, Stamp] = {}
         self.new: set[bytes] = set()  # those of the changed paths that the record did not have
+        self.annotated: list[bytes] = []  # unchanged files whose sidecars have changed
         self.vanished = Counter[int]()  # how many files each photo has lost, which may turn up at new paths
 
     def run(self, named: Sequence[Path], excludes: Sequence[str] | None) -> None:
@@ -90,6 +92,11 @@ class Scan:
             del problems[top]
             self._report.unplugged.append(root)
         missing = known.keys() - listing.files.keys() - problems.keys()
+        annotated, clips = companions.affected(known, listing.files, missing.union(changed))
+        self._files.mark_stale_at(annotated)
+        self._files.retry(clips)
+        self.annotated += annotated
+        self.changed |= {path: storable(listing.files[path]) for path in clips}
         offline = _outside(self._files.offline(root), nested)
         volumes = {ITSELF: folder.volumes.get(ITSELF, UNKNOWN)}
         if missing or offline:
@@ -172,4 +179,4 @@ class _Absences:
             return True
         now = self.listing.volumes.get(os.fsencode(self.root / volume))
         is_same_folder = now == identity and not identity.endswith(UNKNOWN)
-        return is_same_folder and any(as_path(path).suffix.lower() in PHOTO_SUFFIXES | RAW_SUFFIXES for path in there)
+        return is_same_folder and any(as_path(path).suffix.lower() in MEDIA_SUFFIXES for path in there)

@@ -1,5 +1,6 @@
 """The scene of any photo: the stored one where there is one, and else a new one."""
 
+import os
 import threading
 from contextlib import suppress
 from dataclasses import replace
@@ -7,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nscl_nl.concept_file import ConceptFile
-from nscl_nl.index.files import real_path
+from nscl_nl.index.files import real_path, stamp_of
 from nscl_nl.index.store import DETECTIONS, Store, Version
+from nscl_nl.media.formats import split_moment
 from nscl_nl.perception.settings import Perception
 from nscl_nl.scene import PhotoScene
 
@@ -60,15 +62,20 @@ class Scenes:
 
         if not self._store.database.exists:
             return None
+        known = self._store.files.photo_at(path)
+        if known and self._store.files.copies(known).get(os.fsencode(path)) == stamp_of(path):
+            return known  # which saves hashing a long video
         with suppress(OSError):
             if path.is_file():
                 return self._store.photo_with(content_key(path))
         # It may be on an unplugged drive.
-        return self._store.files.photo_at(path) or self._store.files.photo_at(real_path(path))
+        return known or self._store.files.photo_at(real_path(path))
 
     def of(self, path: Path, any_detector: bool = False) -> PhotoScene:
         """With `any_detector`, a photo that a change of detector has not yet reached is taken as it is stored."""
-        photo = self._stored_photo(path)
+        file, moment = split_moment(path)
+        if photo := self._stored_photo(file):
+            photo = next((frame for frame, at in self._store.frames(photo).items() if at == moment), None)
         if photo and (detections := self._store.versions_of(photo).get(DETECTIONS)):
             will_do = self.can_read(detections) if any_detector else detections.perception == self.perception
             if will_do and (stored := self._store.scenes([photo], detections)):

@@ -25,8 +25,10 @@ TABLES = f"""
         checksum INTEGER NOT NULL, UNIQUE (source, version)
     );
     CREATE TABLE photos (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB NOT NULL UNIQUE, layout TEXT NOT NULL, revision INTEGER NOT NULL
+        id INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB NOT NULL UNIQUE, layout TEXT NOT NULL, revision INTEGER NOT NULL,
+        video INTEGER REFERENCES photos ON DELETE CASCADE, moment REAL
     );
+    CREATE INDEX later_frames ON photos (video) WHERE video IS NOT NULL;
     CREATE INDEX photos_by_layout ON photos (layout);
     CREATE INDEX photos_by_revision ON photos (id >> {BLOCK_BITS}, revision);
     CREATE TABLE layers (
@@ -34,6 +36,12 @@ TABLES = f"""
         checksum INTEGER NOT NULL, packed BLOB NOT NULL, UNIQUE (photo, version)
     );
     CREATE INDEX blank_layers ON layers (version, photo) WHERE packed = x'';
+    CREATE TABLE terms (
+        source TEXT NOT NULL, term TEXT NOT NULL, photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+        PRIMARY KEY (source, term, photo)
+    ) WITHOUT ROWID;
+    CREATE INDEX terms_by_photo ON terms (photo);
+    CREATE TABLE stale (photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE);
     CREATE TABLE folders (
         path BLOB PRIMARY KEY, excludes TEXT NOT NULL, is_scanned INTEGER NOT NULL, volumes TEXT NOT NULL
     );
@@ -53,7 +61,7 @@ TABLES = f"""
     CREATE INDEX examples_by_word ON examples (word)
 """
 FORMAT_1_TABLES = ("files", "scenes", "photos", "folders", "settings", "words")
-FORMAT_2_TABLES = ("settings", "clock", "versions", "photos", "layers", "folders", "files", "words")
+FORMAT_2_TABLES = ("settings", "clock", "versions", "photos", "layers", "terms", "stale", "folders", "files", "words")
 TABLE_NAMES = {0: (), 1: FORMAT_1_TABLES, 2: FORMAT_2_TABLES}
 
 # Each table of format 2 as a query of those of format 1, whose names begin with `{old}`.
@@ -66,7 +74,9 @@ _FROM_FORMAT_1 = {
             json_extract(value, '$[2]') AS version, json_extract(value, '$[3]') AS profile,
             json_extract(value, '$[4]') AS checksum
         FROM json_each(versions_1({_SETTING_1 % "perception"}, {_SETTING_1 % "labels"}))""",
-    "photos": "SELECT id, key, '1,2,3' AS layout, id AS revision FROM {old}photos",
+    "photos": "SELECT id, key, '1,2,3' AS layout, id AS revision, NULL AS video, NULL AS moment FROM {old}photos",
+    "terms": "SELECT '' AS source, '' AS term, 0 AS photo WHERE 0",
+    "stale": "SELECT 0 AS photo WHERE 0",
     "folders": "SELECT path, excludes, 1 AS is_scanned, '{{}}' AS volumes FROM {old}folders",
     "files": "SELECT path, size, modified, changed, photo, reason, NULL AS offline FROM {old}files",
     "words": """SELECT word, concept, NULL AS shown, NULL AS synonyms, NULL AS forgotten, concept AS inherited

@@ -8,11 +8,12 @@ import numpy as np
 import torch
 
 from nscl_nl.concepts.searchable import SearchConcepts
+from nscl_nl.evidence.sources import Layers
 from nscl_nl.executor import Execution
 from nscl_nl.index.bounds import is_stored
 from nscl_nl.index.candidates import Candidates
 from nscl_nl.index.derived import Derived
-from nscl_nl.index.results import MATCH, Scope
+from nscl_nl.index.results import MATCH, Scope, Sort, date_order
 from nscl_nl.index.summaries import LARGEST_STORED_COUNT
 from nscl_nl.parsers.language import program as p
 
@@ -44,6 +45,7 @@ class Search:
     top: int | None
     near: bool
     _kept: dict[int, tuple[Execution, int]] = field(default_factory=dict, init=False)
+    _items: dict[int, int] = field(default_factory=dict, init=False)  # what each photo that was run is listed as
 
     @property
     def is_stored(self) -> bool:
@@ -61,7 +63,8 @@ class Search:
     def score(self, ids: list[int]) -> dict[int, float]:
         """Log-probabilities for those of the photos that are still in a folder."""
         scores: dict[int, float] = {}
-        for found, run in self._execute(self.derived.store.files.with_files(ids)):
+        self._items.update(items := self.derived.store.items(ids))
+        for found, run in self._execute([photo for photo in ids if photo in items]):
             scores |= zip(found, run(self.program).tolist(), strict=True)
             if len(self._kept) + len(found) <= LARGEST_BATCH:
                 self._kept.update({photo: (run, at) for at, photo in enumerate(found)})
@@ -73,11 +76,18 @@ class Search:
         for found, run in self._execute([photo for photo in ids if photo not in self._kept]):
             yield from ((photo, run, at) for at, photo in enumerate(found))
 
+    def _once_each(self, scores: dict[int, float]) -> dict[int, float]:
+        """Best first, with only the best frame of each video."""
+        best: dict[int, int] = {}
+        for photo in sorted(scores, key=lambda photo: (-scores[photo], photo)):
+            best.setdefault(self._items[photo], photo)
+        return {photo: scores[photo] for photo in best.values()}
+
     def _floor(self, scores: dict[int, float]) -> float:
         """What a photo must beat to be listed."""
         floor = -math.inf if self.near else LOG_MATCH - TIE
-        if self.top and len(scores) >= self.top:
-            return max(floor, HOPELESS, sorted(scores.values())[-self.top] + TIE)
+        if self.top and len(listed := [*self._once_each(scores).values()]) >= self.top:
+            return max(floor, HOPELESS, listed[self.top - 1] + TIE)
         return floor
 
     def _by_bound(self, candidates: Candidates) -> dict[int, float]:
@@ -106,12 +116,49 @@ class Search:
             ids = candidates.nearest(vector, limit)
             scores |= self.score([photo for photo in ids if photo not in seen])
             seen.update(ids)
-            listed = sum(self.near or score >= LOG_MATCH for score in scores.values())
+            listed = sum(self.near or score >= LOG_MATCH for score in self._once_each(scores).values())
             furthest = max((scores[photo] for photo in ids[3 * len(ids) // 4 :] if photo in scores), default=0)
             wanting = self.near or furthest >= LOG_MATCH
             if len(ids) < limit or not wanting or (self.top and listed >= self.top):
                 return scores
             limit *= 2
+
+    def _with_vouched(self, candidates: Candidates, scores: dict[int, float]) -> dict[int, float]:
+        """A scan goes by the look, so it would miss a photo that is only tagged as the thing, or only says it."""
+        choices = (node for node in self.program.walk() if isinstance(node, p.Or | p.Weighed))
+        if not (facts := {fact for node in choices for fact in p.facts_in(node)}):
+            return scores
+        ids, most = candidates.vouched(facts)
+        for start in range(0, len(ids), LARGEST_BATCH):
+            batch = slice(start, start + LARGEST_BATCH)
+            if not (chosen := ids[batch][most[batch] > self._floor(scores)].tolist()):
+                break
+            scores |= self.score([photo for photo in chosen if photo not in scores])
+        return scores
+
+    def _first_days(self, sort: Sort, top: int) -> dict[int, float]:
+        """Run candidates day by day, until whole days have given enough matches."""
+        ids, days = self._candidates().by_day(newest_first=sort == "date")
+        scores, start, size = dict[int, float](), 0, FIRST_BATCH
+        while start < len(ids) and sum(score >= LOG_MATCH for score in self._once_each(scores).values()) < top:
+            last = min(start + size, len(ids)) - 1
+            end = last + 1 if math.isinf(days[last]) else int(days.searchsorted(days[last], "right"))
+            scores |= self.score(ids[start:end].tolist())
+            start, size = end, min(2 * size, LARGEST_BATCH)
+        return scores
+
+    def run_by_date(self, sort: Sort) -> list[tuple[int, float]]:
+        """As `run`, but of all the matches it gives the newest or the oldest."""
+        if self.top and (self.is_stored or not self._is_large()) and self.derived.shards():
+            found = self._once_each(self._first_days(sort, self.top))
+            matches = {photo: math.exp(score) for photo, score in found.items() if score >= LOG_MATCH}
+        else:
+            matches = dict(replace(self, top=None, near=False).run())
+        if self.near and not (self.top and len(matches) >= self.top):
+            return self.run()  # every match is listed, with room to spare
+        packed = self.derived.store.layer_of_each("dates", [*matches])
+        taken = {photo: Layers({"dates": layer})["dates"] for photo, layer in packed.items()}
+        return sorted(matches.items(), key=lambda match: date_order(taken.get(match[0]), sort))[: self.top]
 
     def _is_large(self) -> bool:
         return sum(len(shard.photos.ids) for shard in self.derived.shards()) > RUN_IN_FULL
@@ -121,14 +168,13 @@ class Search:
         if needs_scan and (vector := self.concepts.scan_vector(self.program, self.derived.labels)) is not None:
             hopes = self._candidates(hopeful=True)
             if (size := len(hopes)) > RUN_IN_FULL:
-                return self._by_scan(hopes, vector, size)
+                return self._with_vouched(hopes, self._by_scan(hopes, vector, size))
         return self._by_bound(self._candidates())
 
     def run(self) -> list[tuple[int, float]]:
         """Photo ids with their probabilities, best first."""
-        scores = self._scores()
-        ranked = sorted(scores, key=lambda photo: (-scores[photo], photo))
-        ranked = [photo for photo in ranked if self.near or scores[photo] >= LOG_MATCH][: self.top]
+        scores = self._once_each(self._scores())
+        ranked = [photo for photo in scores if self.near or scores[photo] >= LOG_MATCH][: self.top]
         hopeful = [photo for photo in ranked if scores[photo] > HOPELESS]
         if self.top and hopeful != ranked and (fewer := _with_fewer(self.program)) != self.program:
             # Four cars cannot be five any more than none can, but they are the nearer miss.

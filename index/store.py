@@ -1,15 +1,17 @@
 """The record: each photo's layers, found by its content, with the library's settings and taught words."""
 
+import hashlib
 import json
 import time
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from nscl_nl.errors import UserError
-from nscl_nl.evidence.sources import Packed, scene_of, with_dependants
+from nscl_nl.evidence import sources, videos
+from nscl_nl.evidence.sources import Packed, scene_of, source_named, with_dependants
 from nscl_nl.index.database import Database
 from nscl_nl.index.files import Files
 from nscl_nl.index.schema import BLOCK_BITS, version_checksum
@@ -18,7 +20,17 @@ from nscl_nl.scene import PhotoScene, Profile
 
 DETECTIONS = "detections"
 _AMONG = "IN (SELECT value FROM json_each(?))"
-_HAS_A_FILE = "EXISTS (SELECT 1 FROM files WHERE files.photo = photos.id)"
+_ITEM = "coalesce(video, id)"  # a photo's own id, or that of a video's first frame
+HAS_A_FILE = "EXISTS (SELECT 1 FROM files WHERE files.photo = coalesce(photos.video, photos.id))"
+
+
+def storable_term(term: str) -> str:
+    """SQLite takes only valid text with no zero in it, which a file's name or a tag need not be."""
+    return term.encode(errors="replace").decode().replace("\0", " ")
+
+
+def _in_search_index() -> list[str]:
+    return [each.name for each in sources.SOURCES if each.is_read_by_concepts or each.column([None]) is not None]
 
 
 @dataclass(frozen=True)
@@ -37,7 +49,10 @@ class Version:
 
 
 class Store:
-    """A photo's layout lists the ids of its layers' versions, so that one index finds the photos with work to do."""
+    """A photo's layout lists the ids of its layers' versions, so that one index finds the photos with work to do.
+
+    Each sampled frame of a video is stored as a photo. The first has the video's key and files, and the others name it.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -91,7 +106,7 @@ class Store:
     def layouts(self) -> dict[str, dict[str, Version]]:
         """The layouts of the photos that are in some folder, each with its versions by source."""
         found: list[str] = []
-        first = f"SELECT layout FROM photos WHERE layout {{}} ? AND {_HAS_A_FILE} ORDER BY layout LIMIT 1"
+        first = f"SELECT layout FROM photos WHERE layout {{}} ? AND {HAS_A_FILE} ORDER BY layout LIMIT 1"
         while more := self._column(first.format(">" if found else ">="), found[-1] if found else ""):
             found += more
         versions = self.versions()
@@ -103,14 +118,20 @@ class Store:
         return {each.source: each for each in versions.values() if str(each.id) in numbers}
 
     def with_layout(self, layout: str) -> list[int]:
-        return self._column(f"SELECT id FROM photos WHERE layout = ? AND {_HAS_A_FILE} ORDER BY id", layout)
+        return self._column(f"SELECT id FROM photos WHERE layout = ? AND {HAS_A_FILE} ORDER BY id", layout)
 
     def count_with_layout(self, layout: str) -> int:
-        return self._column(f"SELECT count(*) FROM photos WHERE layout = ? AND {_HAS_A_FILE}", layout)[0]
+        query = f"SELECT count(DISTINCT {_ITEM}) FROM photos WHERE layout = ? AND {HAS_A_FILE}"
+        return self._column(query, layout)[0]
 
     def versions_of(self, photo: int) -> dict[str, Version]:
         layouts = self._column("SELECT layout FROM photos WHERE id = ?", photo)
         return self._versions_in(layouts[0], self.versions()) if layouts else {}
+
+    def is_sound(self, photo: int) -> bool:
+        """Whether a photo is not marked as damaged, and the version of each of its layers is known."""
+        (layout,) = self._column("SELECT layout FROM photos WHERE id = ?", photo)
+        return len(layout.split(",")) == len(self._versions_in(layout, self.versions()))
 
     # Photos and their layers
 
@@ -119,23 +140,68 @@ class Store:
 
     def add_photo(self, key: bytes, layers: Packed, version_ids: Mapping[str, int]) -> int:
         with self.database.transaction():
-            photo = self._write("INSERT INTO photos VALUES (NULL, ?, '', 0)", key).lastrowid
+            photo = self._write("INSERT INTO photos VALUES (NULL, ?, '', 0, NULL, NULL)", key).lastrowid
             assert photo
-            self._set_layers(photo, layers, version_ids, [])
+            self._set_layout(photo, self._add_layers(photo, layers, version_ids, []))
         return photo
+
+    def add_video(self, key: bytes, frames: Mapping[float, Packed], version_ids: Mapping[str, int]) -> int:
+        """`frames` are by their moments."""
+        first = None
+        with self.database.transaction():
+            for moment, layers in frames.items():
+                own_key = hashlib.sha256(key + videos.pack(moment)).digest() if first else key
+                frame = self.add_photo(own_key, layers, version_ids)
+                self._write("UPDATE photos SET video = ?, moment = ? WHERE id = ?", first, moment, frame)
+                first = first or frame
+            assert first
+            self._add_terms(first, videos.NAME, [videos.TERM])
+        return first
+
+    def frames(self, photo: int) -> dict[int, float | None]:
+        """The moment of each frame of the video that this one belongs to, in order. A still is its own only frame."""
+        query = f"""WITH item AS (SELECT {_ITEM} AS first FROM photos WHERE id = ?)
+            SELECT id, moment FROM photos, item WHERE id = first OR video = first ORDER BY id"""
+        return dict(self._rows(query, photo))
+
+    def items(self, ids: Sequence[int]) -> dict[int, int]:
+        """For each of these that is still in a folder, the photo or video that it is listed as."""
+        query = f"SELECT id, {_ITEM} FROM photos WHERE id {_AMONG} AND {HAS_A_FILE}"
+        return dict(self._rows(query, json.dumps(ids)))
+
+    def frames_in(self, folder: Path | None) -> list[int]:
+        """The photos in a folder, with every frame of its videos."""
+        photos = self.files.photos_in(folder)
+        later = self._rows("SELECT id, video FROM photos WHERE video IS NOT NULL")
+        inside = set(photos) if later else set()
+        return photos + [frame for frame, video in later if video in inside]
 
     def replace_layers(self, photo: int, layers: Packed, version_ids: Mapping[str, int]) -> None:
         """The layers that needed the old ones go with them."""
         with self.database.transaction():
-            outdated = with_dependants(list(layers))
-            kept = [each.id for name, each in self.versions_of(photo).items() if name not in outdated]
-            self._write(f"DELETE FROM layers WHERE photo = ? AND version NOT {_AMONG}", photo, json.dumps(kept))
-            self._set_layers(photo, layers, version_ids, kept)
+            outdated, before = with_dependants(list(layers)), self.layers(photo)
+            kept = {name: each.id for name, each in self.versions_of(photo).items() if name not in outdated}
+            self._write(f"DELETE FROM layers WHERE photo = ? AND version NOT {_AMONG}", photo, f"{[*kept.values()]}")
+            self._write(f"DELETE FROM terms WHERE photo = ? AND +source {_AMONG}", photo, json.dumps(outdated))
+            layout = self._add_layers(photo, layers, version_ids, [*kept.values()])
+            differs = (before.get(name) != layers.get(name) for name in _in_search_index() if name not in kept)
+            if DETECTIONS in layers or any(differs):
+                self._set_layout(photo, layout)
+            else:  # a new name or tag gives the search index nothing to do
+                self._write("UPDATE photos SET layout = ? WHERE id = ?", layout, photo)
 
-    def _set_layers(self, photo: int, layers: Packed, version_ids: Mapping[str, int], kept: list[int]) -> None:
+    def _add_layers(self, photo: int, layers: Packed, version_ids: Mapping[str, int], kept: list[int]) -> str:
+        """Returns the photo's new layout."""
         rows = [(photo, version_ids[name], zlib.crc32(packed), packed) for name, packed in layers.items()]
         self.database.write_each("INSERT INTO layers VALUES (?, ?, ?, ?)", rows)
-        self._set_layout(photo, ",".join(map(str, sorted(kept + [version_ids[name] for name in layers]))))
+        for name, packed in layers.items():
+            source = source_named(name)
+            self._add_terms(photo, name, source.terms(source.unpack(packed)))
+        return ",".join(map(str, sorted(kept + [version_ids[name] for name in layers])))
+
+    def _add_terms(self, photo: int, source: str, terms: Iterable[str]) -> None:
+        if rows := [(source, storable_term(term), photo) for term in terms if term]:
+            self.database.write_each("INSERT OR IGNORE INTO terms VALUES (?, ?, ?)", rows)
 
     def _set_layout(self, photo: int, layout: str) -> None:
         # Revisions follow the time, so that a record restored from a copy never repeats one that a shard has seen.
@@ -153,6 +219,11 @@ class Store:
         rows = self._rows("SELECT version, packed FROM layers WHERE photo = ?", photo)
         return {names[version]: packed for version, packed in rows if version in names}
 
+    def layer_of_each(self, source: str, ids: Sequence[int]) -> dict[int, bytes]:
+        query = f"""SELECT photo, packed FROM layers
+            WHERE photo {_AMONG} AND version IN (SELECT id FROM versions WHERE source = ?)"""
+        return dict(self._rows(query, json.dumps(ids), source))
+
     def scenes(self, ids: Sequence[int], detector: Version) -> dict[int, PhotoScene]:
         """Of those of the photos that this detector saw last, in the order of their ids. Damaged ones are left out."""
         assert detector.profile
@@ -164,6 +235,9 @@ class Store:
             if version in names:
                 stored[photo][names[version]] = packed
         keys = dict(self._rows(f"SELECT id, key FROM photos WHERE id {_AMONG}", json.dumps(ids)))
+        query = f"SELECT id, moment FROM photos WHERE id {_AMONG} AND moment IS NOT NULL"
+        for photo, moment in self._rows(query, json.dumps(ids)):
+            stored[photo][videos.NAME] = videos.pack(moment)
         scenes, damaged = {}, []
         for photo, layers in stored.items():
             if DETECTIONS in layers:
@@ -186,20 +260,21 @@ class Store:
                 sound.setdefault(photo, []).append(str(version))
         return [photo for photo, layout in expected.items() if not layout or layout != ",".join(sound.get(photo, ()))]
 
-    def discard(self, ids: Sequence[int] | None = None) -> list[int]:
-        """Drop those of these photos, or of all, that are in no folder now. Returns their ids."""
+    def discard(self, ids: Sequence[int] | None = None) -> dict[int, int]:
+        """Drop those of these photos, or of all, that are in no folder now. Returns them as `items` would."""
         with self.database.transaction():
-            homeless = self._column(f"SELECT id FROM photos WHERE NOT {_HAS_A_FILE}")
-            homeless = homeless if ids is None else sorted(set(homeless).intersection(ids))
-            self._write(f"DELETE FROM photos WHERE id {_AMONG}", json.dumps(homeless))
-        return homeless
+            homeless = self._rows(f"SELECT id, {_ITEM} FROM photos WHERE NOT {HAS_A_FILE}")
+            named = set(ids or ())
+            going = {frame: item for frame, item in homeless if ids is None or item in named}
+            self._write(f"DELETE FROM photos WHERE id {_AMONG}", json.dumps([*going]))
+        return going
 
     def last_id(self) -> int:
         return self._column("SELECT coalesce(max(id), 0) FROM photos")[0]
 
     def counts(self) -> tuple[int, int]:
         """Photos that have a file, and deleted photos whose layers are kept."""
-        kept, everything = self._rows(f"SELECT total({_HAS_A_FILE}), count(*) FROM photos")[0]
+        kept, everything = self._rows(f"SELECT total({HAS_A_FILE}), count(*) FROM photos WHERE video IS NULL")[0]
         return int(kept), everything - int(kept)
 
     def count_blank(self, source: str, most: int = -1) -> int:
@@ -212,7 +287,7 @@ class Store:
     # Revisions, by which the search index learns what has changed
 
     def revision(self) -> int:
-        """It rises whenever a layer is written."""
+        """It rises whenever a layer that the search index reads has changed."""
         return self._column("SELECT revision FROM clock")[0]
 
     def changed(self, first: int, last: int, since: int) -> list[tuple[int, int, str]]:

@@ -14,6 +14,7 @@ from nscl_nl.index import folders
 from nscl_nl.index.files import real_path
 from nscl_nl.index.indexer import Indexer
 from nscl_nl.index.lock import sole_writer
+from nscl_nl.index.metadata import Metadata, metadata_layers
 from nscl_nl.index.report import IndexReport, Progress, Skipped
 from nscl_nl.index.results import Status
 from nscl_nl.index.scenes import Scenes
@@ -61,7 +62,7 @@ def index(
         store.mark_damaged(store.damaged(first, first + SPOT_CHECKED - 1))
         indexer = Indexer(store, perception, lambda: scenes.for_indexing(ray), progress or (lambda *_: None))
         report = indexer.run(roots, excludes)
-        if report.indexed or report.filled:
+        if store.revision() != before and store.detector():
             from nscl_nl.index.derived import Derived
 
             Derived(store, concepts).update(since=before)
@@ -82,9 +83,15 @@ def forget(store: Store, folder: PathLike | None) -> int:
                 as_typed = Path(os.path.abspath(os.path.expanduser(folder)))  # it may now be a link that leads nowhere
                 photos = folders.forget(store.files, as_typed if as_typed in store.files.roots() else real_path(folder))
             discarded = store.discard(photos)
-        drop_shards(store.folder, discarded)
+            # A photo that stays loses what the forgotten paths said of it.
+            staying, metadata = store.files.stale(), Metadata(store, wanted_versions(Perception()))
+            before = store.revision()
+            for photo in staying:
+                metadata.update(photo, metadata_layers())
+        revised = [photo for photo, _, _ in store.changed(0, store.last_id(), before)]
+        drop_shards(store.folder, [*discarded, *revised])
         store.database.compact()
-    return len(discarded)
+    return len(set(discarded.values()))
 
 
 def status(store: Store) -> Status:
@@ -133,7 +140,7 @@ def _problems(store: Store) -> list[str]:
     damaged = store.damaged(0, store.last_id())
     store.mark_damaged(damaged)
     paths = store.files.paths(damaged)
-    found += [f"what is stored of {paths[photo][0]} is damaged; {MENDED_BY_INDEXING}" for photo in paths]
+    found += dict.fromkeys(f"what is stored of {each[0]} is damaged; {MENDED_BY_INDEXING}" for each in paths.values())
     if len(paths) < len(damaged):
         found.append("what is stored of a deleted photo is damaged; `nscl forget --deleted` discards it")
     detector, layouts = store.detector(), store.layouts()

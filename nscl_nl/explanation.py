@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from nscl_nl.evidence.sources import source_named
 from nscl_nl.executor import Execution
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import program as p
@@ -103,9 +104,19 @@ class Explanation:
             case p.Filter(inner) | p.Exclude(inner) | p.FilterMost(inner) | p.Unique(inner):
                 yield from self._bound(inner, region)
 
+    def _marks(self, fact: p.Fact) -> tuple[Found, ...]:
+        """The boxes that a source gives for a fact that holds."""
+        if fact.source not in self.scene.layers or self.run(fact)[self.at].exp() <= MEMBER:
+            return ()
+        marks = source_named(fact.source).marks(fact.claim, self.scene.layers[fact.source])
+        return tuple(Found(label, self.scene.in_pixels(box), round(float(score), 4)) for label, box, score in marks)
+
     def _evidence(self, node: p.Node) -> Iterator[Found | Arrow]:
         match node:
             case p.Exist(p.Scene()) | p.Not():
+                return
+            case p.Fact():
+                yield from self._marks(node)
                 return
             case p.Exist(objects) | p.Unique(objects):
                 regions = [self._best(objects)]
@@ -177,7 +188,8 @@ class Explanation:
             return Step(name, text, None, f"about {float(value):.1f}")
         if isinstance(node, p.Depicts):
             text = f"weighed with the look of the whole photo: \u201c{node.phrase}\u201d"
-        return Step(name, text, float(value.exp()), "yes" if value.exp() >= 0.5 else "no")
+        marks = self._marks(node) if isinstance(node, p.Fact) else ()
+        return Step(name, text, float(value.exp()), "yes" if value.exp() >= 0.5 else "no", marks)
 
     def steps(self, program: p.Node) -> tuple[Step, ...]:
         """In the order in which they ran. A `Depicts` that only passed its truth on is no step."""

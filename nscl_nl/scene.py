@@ -1,7 +1,7 @@
 """A photo as the executor sees it: regions, each with a box, the detector's opinion and a vector."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
@@ -63,6 +63,14 @@ class PhotoScene:
     def taken(self) -> datetime | None:
         return self.layers.get("dates")
 
+    @property
+    def moment(self) -> float | None:
+        """For a frame of a video, the seconds from its start."""
+        return self.layers.get("videos")
+
     def pixels(self, region: int) -> Box:
-        x1, y1, x2, y2 = (round(float(value), 1) for value in self.boxes[region].astype(float) * np.tile(self.size, 2))
+        return self.in_pixels(self.boxes[region].tolist())
+
+    def in_pixels(self, fractions: Sequence[float]) -> Box:
+        x1, y1, x2, y2 = (round(float(value) * side, 1) for value, side in zip(fractions, self.size * 2, strict=True))
         return x1, y1, x2, y2

@@ -1,5 +1,6 @@
 import shutil
 
+import made_up
 import pytest
 from hypothesis import HealthCheck, settings
 from rig import Rig
@@ -20,7 +21,8 @@ def own_library(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def rig(tmp_path):
+def rig(tmp_path, monkeypatch):
+    monkeypatch.setattr("nscl_nl.evidence.sources.SOURCES", made_up.SOURCES)
     return Rig(tmp_path)
 
 

@@ -6,7 +6,9 @@ import numpy as np
 from hypothesis import strategies as st
 
 from nscl_nl.evidence import dates, detections, regions
+from nscl_nl.evidence.source import PixelSource
 from nscl_nl.evidence.sources import scene_of, wanted_versions
+from nscl_nl.evidence.videos import Videos
 from nscl_nl.parsers.language import program as p
 from nscl_nl.perception.settings import Perception
 from nscl_nl.scene import Profile
@@ -14,6 +16,21 @@ from nscl_nl.scene import Profile
 LABELS = ("person", "dog", "cat", "couch", "car")
 PROFILE = Profile(LABELS, is_calibrated=True, threshold=0.9)
 DIRECTIONS = ("left of", "right of", "above", "below")
+
+
+class MadeUpDates(PixelSource):
+    """The real source's facts, on dates that come with the other made-up layers and not from a file."""
+
+    real = dates.Dates()
+    name, description, blank_note = real.name, real.description, real.blank_note
+    version, unpack, rules, fact = real.version, real.unpack, real.rules, real.fact
+    column, fact_from_column = real.column, real.fact_from_column
+
+    def extract(self, photo, layers, models):
+        return b""
+
+
+SOURCES = (Videos(), MadeUpDates(), detections.Detections(), regions.Regions())
 
 
 def layers(seed, objects=None, segments=2, features=0):

@@ -13,6 +13,7 @@ from typing import Any
 
 from nscl_nl.errors import UserError
 from nscl_nl.evidence.perceiver import Job, Outcome, Perceiver
+from nscl_nl.media.formats import split_moment
 from nscl_nl.media.photo import UnreadablePhoto, content_key
 from nscl_nl.perception.settings import Perception
 from nscl_nl.scene import Profile
@@ -36,7 +37,7 @@ class _Worker:
 
 def _key(path: Path) -> bytes | None:
     try:
-        return content_key(path)
+        return content_key(split_moment(path)[0])
     except OSError:
         return None
 

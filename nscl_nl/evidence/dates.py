@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nscl_nl.errors import UserError
-from nscl_nl.evidence.source import Source
+from nscl_nl.evidence.source import PixelSource, Vocabulary
 from nscl_nl.parsers.language.program import MONTH_NAMES
 from nscl_nl.parsers.parser import FactRule
 from nscl_nl.perception.settings import Perception
@@ -34,7 +34,7 @@ def _holds(claim: str, days: np.ndarray) -> np.ndarray:
     raise UserError(f'Cannot read {claim!r}; write it as "taken from 2019-01-01 to 2019-06-30" or "taken in any May"')
 
 
-class Dates(Source[datetime | None]):
+class Dates(PixelSource[datetime | None]):
     name = "dates"
     description = "capture dates"
     blank_note = "Some of the library's photos have no capture date, and so lie in no date range."
@@ -48,7 +48,7 @@ class Dates(Source[datetime | None]):
     def unpack(self, packed: bytes) -> datetime | None:
         return datetime.fromisoformat(packed.decode()) if packed else None
 
-    def rules(self) -> tuple[FactRule, ...]:
+    def rules(self, vocabulary: Vocabulary) -> tuple[FactRule, ...]:
         from nscl_nl.parsers.english.dates import split_dates
 
         return (split_dates,)

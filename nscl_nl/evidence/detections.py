@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from nscl_nl.evidence.source import Source
+from nscl_nl.evidence.source import PixelSource
 from nscl_nl.perception.settings import FAINTEST, Perception
 from nscl_nl.scene import CLASSES_KEPT
 
@@ -49,7 +49,7 @@ def _kept(scores: np.ndarray) -> np.ndarray:
     return chosen[np.argsort(-best[chosen], kind="stable")]
 
 
-class Detections(Source[Detected]):
+class Detections(PixelSource[Detected]):
     name = "detections"
     description = "detected objects"
     is_read_by_concepts = True

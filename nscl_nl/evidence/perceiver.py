@@ -1,13 +1,16 @@
 """Makes photos' layers, each photo's from one decode."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from nscl_nl.evidence import sources
-from nscl_nl.evidence.sources import Layers, Packed, scene_of, source_named
+from nscl_nl.evidence import videos
+from nscl_nl.evidence.metadata import MetadataReader, Surroundings
+from nscl_nl.evidence.source import PixelSource
+from nscl_nl.evidence.sources import Layers, Packed, first_pass, names_of, scene_of, source_named, with_needs
+from nscl_nl.media.formats import split_moment
 from nscl_nl.media.photo import USUAL_PIXELS, UnreadablePhoto, open_photo
 from nscl_nl.perception.models import Models
 from nscl_nl.perception.settings import DETECTOR, Perception, best_device, usable_cores
@@ -20,7 +23,7 @@ CPU_WORKERS, GPU_WORKERS = 6, 16  # each holds a photo, on a CPU its activations
 
 @dataclass(frozen=True)
 class Job:
-    """The layers to make of one photo."""
+    """The layers to make from the pixels of one photo, or of one frame."""
 
     path: Path
     wanted: tuple[str, ...]  # each comes after those that it needs
@@ -43,16 +46,29 @@ class Perceiver:
 
     def layers(self, job: Job) -> Packed:
         """The wanted layers alone."""
-        wanted = [source_named(name) for name in job.wanted]
+        wanted = [source for source in map(source_named, job.wanted) if isinstance(source, PixelSource)]
         photo = open_photo(job.path, max(USUAL_PIXELS, *(source.pixels for source in wanted)))
         layers = Layers({name: packed for name, packed in job.stored.items() if name not in job.wanted})
         for source in wanted:
             layers.packed[source.name] = source.extract(photo, layers, self.models)
         return {name: layers.packed[name] for name in job.wanted}
 
-    def scene(self, path: Path) -> PhotoScene:
-        """With every layer."""
-        return scene_of(self.layers(Job(path, tuple(source.name for source in sources.SOURCES))), self.profile)
+    def completed(self, path: Path, wanted: Collection[str], stored: Packed) -> Packed:
+        """The stored layers of one photo or frame, with the wanted ones and all that those need."""
+        layers, (file, moment) = dict(stored), split_moment(path)
+        lacking = [name for name in with_needs(wanted) if name not in stored]
+        if from_pixels := tuple(name for name in lacking if name in names_of(PixelSource)):
+            layers |= self.layers(Job(path, from_pixels, stored))
+        if moment is not None:
+            layers[videos.NAME] = videos.pack(moment)
+        try:
+            return layers | MetadataReader([file.absolute()], (), Surroundings()).layers(lacking, layers)
+        except OSError as error:
+            raise UnreadablePhoto(file, str(error.strerror), lasting=False) from error
+
+    def scene(self, path: Path, also: Collection[str] = ()) -> PhotoScene:
+        """With the layers of the first pass, and `also` these."""
+        return scene_of(self.completed(path, [*first_pass(), *also], {}), self.profile)
 
     def _outcome(self, job: Job) -> tuple[Path, Outcome]:
         try:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from nscl_nl.evidence.source import Source
+from nscl_nl.evidence.source import PixelSource
 from nscl_nl.perception.settings import ENCODER, Perception
 from nscl_nl.scene import DIMENSIONS, MIDDLE_CODE, STEP
 
@@ -45,7 +45,7 @@ def pack(regions: RegionVectors) -> bytes:
     return len(regions.boxes).to_bytes(_COUNT_BYTES, "little") + b"".join(array.tobytes() for array in regions)
 
 
-class Regions(Source[RegionVectors]):
+class Regions(PixelSource[RegionVectors]):
     name = "regions"
     description = "region vectors"
     needs = ("detections",)

@@ -23,10 +23,12 @@ def _digest(*parts: str) -> str:
 
 
 class SceneCache:
+    """It holds only the layers that concepts read."""
+
     def __init__(self, perception: Perception) -> None:
         self.perception = perception
         self._folders: dict[str, Path] = {}  # named by a layer's version, and by those of the layers that it needs
-        for source in sources.SOURCES:
+        for source in (source for source in sources.SOURCES if source.is_read_by_concepts):
             version = _digest(source.version(perception), *(self._folders[need].name for need in source.needs))
             self._folders[source.name] = cache_folder() / "scenes" / f"{source.name}-{version}"
             self._folders[source.name].mkdir(parents=True, exist_ok=True)
@@ -37,7 +39,8 @@ class SceneCache:
         return self._folders[layer] / self._keys[photo]
 
     def _missing(self, photo: Path) -> tuple[str, ...]:
-        return with_dependants([name for name in self._folders if not self._file(photo, name).exists()])
+        absent = [name for name in self._folders if not self._file(photo, name).exists()]
+        return tuple(name for name in with_dependants(absent) if name in self._folders)
 
     def _job(self, photo: Path) -> Job:
         wanted = self._missing(photo)

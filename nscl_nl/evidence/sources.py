@@ -1,6 +1,6 @@
 """The sources of evidence, and what follows from having several."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,20 @@ from nscl_nl.errors import UserError
 from nscl_nl.evidence.dates import Dates
 from nscl_nl.evidence.detections import Detections
 from nscl_nl.evidence.regions import Regions
-from nscl_nl.evidence.source import Source
+from nscl_nl.evidence.source import DerivedSource, FileSource, PathSource, PixelSource, Source, Vocabulary
+from nscl_nl.evidence.videos import Videos
 from nscl_nl.parsers.language.program import Fact
 from nscl_nl.parsers.parser import FactRule
 from nscl_nl.perception.settings import Perception
 from nscl_nl.scene import PhotoScene, Profile
 
-SOURCES: tuple[Source[Any], ...] = (Dates(), Detections(), Regions())  # each comes after those that it needs
+# Each comes after those that it needs. Their English rules run in this order.
+SOURCES: tuple[Source[Any], ...] = (
+    Videos(),
+    Dates(),
+    Detections(),
+    Regions(),
+)
 
 Packed = dict[str, bytes]  # a photo's layers as they are stored, by the names of their sources
 
@@ -27,8 +34,14 @@ def source_named(name: str) -> Source[Any]:
     raise UserError(f"There is no source of evidence {name!r}; there are {', '.join(each.name for each in SOURCES)}")
 
 
+def names_of(*kinds: type) -> tuple[str, ...]:
+    return tuple(source.name for source in SOURCES if isinstance(source, kinds))
+
+
 def wanted_versions(perception: Perception) -> dict[str, str]:
-    return {source.name: source.version(perception) for source in SOURCES}
+    """Of every layer that is stored."""
+    stored = names_of(PixelSource, FileSource, PathSource, DerivedSource)
+    return {source.name: source.version(perception) for source in SOURCES if source.name in stored}
 
 
 def with_dependants(names: Sequence[str]) -> tuple[str, ...]:
@@ -40,6 +53,15 @@ def with_dependants(names: Sequence[str]) -> tuple[str, ...]:
     return tuple(found)
 
 
+def with_needs(names: Collection[str]) -> tuple[str, ...]:
+    """These layers and all that they are made from, in the order in which they can be made."""
+    found = set(names)
+    for source in reversed(SOURCES):
+        if source.name in found:
+            found.update(source.needs)
+    return tuple(source.name for source in SOURCES if source.name in found)
+
+
 def to_make(stored: Mapping[str, str], wanted: Mapping[str, str]) -> tuple[str, ...]:
     """The layers that a photo lacks, given the version of each one that it has."""
     return with_dependants([name for name, version in wanted.items() if stored.get(name) != version])
@@ -49,13 +71,23 @@ def first_pass() -> tuple[str, ...]:
     return tuple(source.name for source in SOURCES if source.in_first_pass)
 
 
-def fact_rules() -> tuple[FactRule, ...]:
-    return tuple(rule for source in SOURCES for rule in source.rules())
+def fact_rules(vocabulary: Vocabulary) -> tuple[FactRule, ...]:
+    return tuple(rule for source in SOURCES for rule in source.rules(vocabulary))
 
 
 def fact_on(fact: Fact, scenes: Sequence[PhotoScene]) -> np.ndarray:
     """[B]: a fact's log-probability on each scene."""
     return source_named(fact.source).fact(fact.claim, [scene.layers.get(fact.source) for scene in scenes])
+
+
+def details_of(scene: PhotoScene) -> dict[str, tuple[str, ...]]:
+    """What the sources tell of a photo, each text once under its heading."""
+    found: dict[str, tuple[str, ...]] = {}
+    for source in SOURCES:
+        if source.name in scene.layers:
+            for heading, texts in source.details(scene.layers[source.name]).items():
+                found[heading] = tuple(dict.fromkeys([*found.get(heading, ()), *filter(None, texts)]))
+    return {heading: texts for heading, texts in found.items() if texts}
 
 
 class Layers(Mapping[str, Any]):

@@ -9,9 +9,9 @@ import pillow_heif
 from PIL import Image
 
 from nscl_nl.errors import UserError
-from nscl_nl.media import damage, jpeg_xl, raw
+from nscl_nl.media import damage, jpeg_xl, raw, video
 from nscl_nl.media.decoding import MAX_PIXELS, Photo, Undecodable, decode
-from nscl_nl.media.formats import RAW_SUFFIXES
+from nscl_nl.media.formats import RAW_SUFFIXES, is_video, split_moment
 
 __all__ = ["USUAL_PIXELS", "Photo", "UnreadablePhoto", "content_key", "is_photo", "open_photo"]
 
@@ -65,13 +65,18 @@ def is_photo(path: Path) -> bool:
 
 
 def open_photo(path: Path, pixels: int = USUAL_PIXELS) -> Photo:
-    """The photo, reduced by a whole factor but to no fewer than about `pixels`."""
+    """The photo, reduced by a whole factor but to no fewer than about `pixels`. The path may name a frame."""
     _configure_pillow()
+    path, moment = split_moment(path)
     try:
         if not path.is_file():
             raise Undecodable("not a regular file" if path.exists() else "no such file")
         if not path.stat().st_size:
             raise Undecodable("the file is empty")
+        if moment is not None:
+            return video.frame(path, moment, pixels)
+        if is_video(path) and not is_photo(path):
+            raise Undecodable(f"it is a video; name a moment of it in seconds, as in {path.name}#t=1.5")
         try:
             return _as_written(path, pixels)
         except Exception as error:

@@ -11,15 +11,15 @@ from pathlib import Path
 import made_up
 import numpy as np
 import pytest
+from made_up import MadeUpDates
 from PIL import Image
 
 from nscl_nl.batch import Batch
 from nscl_nl.concept_file import ConceptFile
 from nscl_nl.evidence import sources
-from nscl_nl.evidence.dates import Dates
 from nscl_nl.evidence.regions import Regions
 from nscl_nl.evidence.scene_cache import SceneCache
-from nscl_nl.evidence.source import Source
+from nscl_nl.evidence.source import PixelSource
 from nscl_nl.index import Library, UserError, shard_files
 from nscl_nl.index.derived import Derived
 from nscl_nl.parsers.language import program as p
@@ -32,7 +32,7 @@ RELEASED = Path(__file__).parents[1] / "released"
 ANY_DOG = 'Exist(Filter(Scene(), "dog"))'
 
 
-class Darkness(Source[bool]):
+class Darkness(PixelSource[bool]):
     """All that a new source of evidence takes."""
 
     name, description, in_first_pass = "darkness", "brightness", False
@@ -46,7 +46,7 @@ class Darkness(Source[bool]):
     def unpack(self, packed):
         return bool(packed)
 
-    def rules(self):
+    def rules(self, vocabulary):
         def read(text, today):
             rest, found = re.subn(r"\bunderexposed\b", "", text)
             return rest, [p.Fact(self.name, "underexposed")] * found
@@ -125,7 +125,7 @@ def test_a_changed_layer_refreshes_the_search_index(rig, monkeypatch):
     rig.scan("home", "drive")
     assert stems(rig.library.search("in 2019")) == {"4"}
     (rig.root / "drive").rename(rig.root / "away")
-    monkeypatch.setattr(Dates, "version", lambda *_: "better")
+    monkeypatch.setattr(MadeUpDates, "version", lambda *_: "better")
     rig.made = lambda colour: {"dates": b"2019-03-01T00:00:00"}
     report = rig.scan()
     assert (report.indexed, report.filled, report.unfinished) == (0, 1, 8)
@@ -149,6 +149,7 @@ def test_the_scene_cache_makes_only_the_layers_that_it_lacks(photos, tmp_path, m
     monkeypatch.setattr("nscl_nl.evidence.scene_cache.cache_folder", lambda: tmp_path)
     photo = photos / "coffee.png"
     (first := SceneCache(Perception())).fill([photo])
+    monkeypatch.setattr(Darkness, "is_read_by_concepts", True)
     add_source(monkeypatch, Darkness())
     monkeypatch.setattr(Models, "shared", lambda *_: pytest.fail("a model was loaded"))
     (second := SceneCache(Perception())).fill([photo])

@@ -1,0 +1,169 @@
+"""A video's frames, and what its container says of the recording. The work is bounded for any file."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PIL import Image
+
+from nscl_nl.media.decoding import Photo, Undecodable
+from nscl_nl.media.formats import MOST_FRAMES, is_video
+
+if TYPE_CHECKING:
+    from av import VideoFrame, VideoStream
+    from av.container import InputContainer
+
+__all__ = ["Recording", "frame", "is_video", "moments", "recording", "seconds"]
+
+SECONDS_PER_SAMPLE = 2
+# A frame is decoded onwards from the keyframe before it. That may take so many frames, or so many pixels in all.
+MOST_DECODED, MOST_DECODED_PIXELS = 600, 250 * 1920 * 1080
+MOST_MEASURED = 200_000  # packets read to find the length of a video that does not state it: about two hours
+LARGEST_FRAME = 8192 * 8192  # pixels
+USUAL_RATE = 30  # frames a second, where the file does not say
+ROUNDING = 0.001  # of a moment, in seconds
+# FFmpeg also reads playlists, which would have it open other files and addresses.
+CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf"
+UNSET_CLOCK_YEAR = 1970  # a recorder with no clock writes the start of 1904 or of this year
+DAMAGED = "damaged, or not in a video format"
+
+_ISO_6709 = re.compile(r"([-+]\d{1,2}(?:\.\d+)?)([-+]\d{1,3}(?:\.\d+)?)")
+
+
+@dataclass(frozen=True)
+class Recording:
+    taken: datetime | None  # by the recorder's own clock where the file gives that, and else in UTC
+    position: tuple[float, float] | None  # latitude and longitude
+    make: str
+    model: str
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
+    import av
+
+    options = {"format_whitelist": CONTAINERS, "max_pixels": str(LARGEST_FRAME)}
+    with file.open("rb") as content:
+        try:
+            with av.open(content, "r", options=options) as container:
+                if not (stream := container.streams.best("video")):
+                    raise Undecodable("it has no picture")
+                assert isinstance(stream, av.VideoStream)
+                if not stream.codec_context:
+                    raise Undecodable("its video codec is not one that can be read")
+                yield container, stream
+        except av.FFmpegError as error:
+            raise Undecodable(DAMAGED) from error
+
+
+def _time(stream: "VideoStream", stamp: int | None) -> float:
+    """A stream's time stamp as seconds from its start."""
+    return float(((stamp or 0) - (stream.start_time or 0)) * (stream.time_base or 0))
+
+
+def _seek(container: "InputContainer", stream: "VideoStream", moment: float) -> None:
+    """To the keyframe at or before a moment."""
+    import av
+
+    with suppress(av.FFmpegError):  # a file that has lost its index is read from where it stands
+        offset = int((moment + ROUNDING) / (stream.time_base or 1))
+        container.seek((stream.start_time or 0) + offset, stream=stream)
+
+
+def _length(container: "InputContainer", stream: "VideoStream") -> float:
+    import av
+
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    if container.duration:
+        return container.duration / av.time_base
+    packets = islice(container.demux(stream), MOST_MEASURED)
+    return max((_time(stream, packet.pts) for packet in packets if packet.pts), default=0)
+
+
+def _most_decoded(stream: "VideoStream") -> int:
+    return min(MOST_DECODED, MOST_DECODED_PIXELS // max(stream.width * stream.height, 1))
+
+
+def seconds(file: Path) -> float:
+    with _opened(file) as (container, stream):
+        return _length(container, stream)
+
+
+def moments(file: Path) -> list[float]:
+    """The seconds at which a video is sampled: evenly spread, but none too far after a keyframe. Nothing is decoded."""
+    import av
+
+    found = set()
+    with _opened(file) as (container, stream):
+        length = max(_length(container, stream), 0)
+        count = min(max(math.ceil(length / SECONDS_PER_SAMPLE), 1), MOST_FRAMES)
+        reach = float((_most_decoded(stream) - 1) / (stream.average_rate or USUAL_RATE))
+        for wanted in ((k + 0.5) * length / count for k in range(count)):
+            _seek(container, stream, wanted)
+            with suppress(av.FFmpegError):
+                if (keyframe := next(container.demux(stream), None)) is not None and keyframe.size:
+                    start = _time(stream, keyframe.dts if keyframe.pts is None else keyframe.pts)
+                    found.add(round(max(min(wanted, start + reach), 0), 2))
+    return sorted(found) or [0.0]  # a file that is cut short may still have its beginning
+
+
+def _showing(container: "InputContainer", stream: "VideoStream", moment: float) -> "VideoFrame":
+    """The frame that is on the screen at a moment, or the nearest to it that can be decoded."""
+    import av
+
+    _seek(container, stream, moment)
+    shown = None
+    for packet in islice(container.demux(stream), _most_decoded(stream)):
+        with suppress(av.FFmpegError):  # the frames after a damaged one may be whole
+            for decoded in stream.decode(packet):
+                if _time(stream, decoded.pts) > moment + ROUNDING:
+                    return shown or decoded
+                shown = decoded
+    if not shown:
+        raise Undecodable(DAMAGED)
+    return shown
+
+
+def frame(file: Path, moment: float, pixels: int) -> Photo:
+    """One frame as a player shows it, reduced to about `pixels`."""
+    with _opened(file) as (container, stream):
+        shown, taken = _showing(container, stream, moment), _recording(container).taken
+        width, height = round(shown.width * (stream.sample_aspect_ratio or Fraction(1))), shown.height
+        shrink = max(1.0, math.sqrt(width * height / pixels))
+        image = shown.to_image(width=math.ceil(width / shrink), height=math.ceil(height / shrink), interpolation="AREA")
+        quarter_turns = round(shown.rotation / 90) % 4  # anticlockwise
+    upright = image.rotate(90 * quarter_turns, Image.Resampling.NEAREST, expand=True)
+    return Photo(upright, (height, width) if quarter_turns % 2 else (width, height), taken)
+
+
+def _first_date(*texts: str) -> datetime | None:
+    for text in texts:
+        with suppress(ValueError):
+            if (taken := datetime.fromisoformat(text)).year > UNSET_CLOCK_YEAR:
+                return taken.replace(tzinfo=None, microsecond=0)
+    return None
+
+
+def _recording(container: "InputContainer") -> Recording:
+    prefixes = re.compile(r"^com\.(?:apple\.quicktime|android)\.")
+    tags = {prefixes.sub("", name.lower()): text for name, text in container.metadata.items()}
+    position = None
+    if found := _ISO_6709.match(tags.get("location.iso6709") or tags.get("location", "")):
+        latitude, longitude = map(float, found.groups())
+        if (latitude or longitude) and abs(latitude) <= 90 and abs(longitude) <= 180:  # zeros mean that it had no fix
+            position = latitude, longitude
+    taken = _first_date(*(tags.get(name, "") for name in ("creationdate", "date", "creation_time")))
+    return Recording(taken, position, tags.get("make") or tags.get("manufacturer", ""), tags.get("model", ""))
+
+
+def recording(file: Path) -> Recording:
+    with _opened(file) as (container, _):
+        return _recording(container)
