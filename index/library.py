@@ -22,6 +22,7 @@ from nscl_nl.index.scenes import Scenes
 from nscl_nl.index.store import Store
 from nscl_nl.index.terms import Terms
 from nscl_nl.index.upkeep import PathLike
+from nscl_nl.parsers.language.program import facts_in
 from nscl_nl.parsers.language.program_text import check_length
 from nscl_nl.parsers.parser import Additions, Reading
 from nscl_nl.perception.settings import Perception, detector_name
@@ -154,7 +155,9 @@ class Library:
 
     def score(self, text: str, photo: PathLike) -> float:
         """The probability that one photo matches a search."""
-        return self._finder.score(self.parse(text, question=False)[0], self._scenes.of(_path(photo)))
+        finder, reading = self._finder, self.parse(text, question=False)[0]
+        named = [fact.source for fact in facts_in(reading.program)]
+        return finder.score(reading, self._scenes.of(_path(photo), also=named))
 
     def similar(self, photo: PathLike, box: Box | None = None, *, top: int = 20, scope: Scope = EVERYWHERE) -> Results:
         """The photos most like this one, or holding something most like what is in `box`."""

@@ -2,12 +2,14 @@
 
 import os
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nscl_nl.concept_file import ConceptFile
+from nscl_nl.evidence.sources import scene_of
 from nscl_nl.index.files import real_path, stamp_of
 from nscl_nl.index.store import DETECTIONS, Store, Version
 from nscl_nl.media.formats import split_moment
@@ -71,15 +73,22 @@ class Scenes:
         # It may be on an unplugged drive.
         return known or self._store.files.photo_at(real_path(path))
 
-    def of(self, path: Path, any_detector: bool = False) -> PhotoScene:
-        """With `any_detector`, a photo that a change of detector has not yet reached is taken as it is stored."""
+    def of(self, path: Path, any_detector: bool = False, also: Collection[str] = ()) -> PhotoScene:
+        """With `any_detector`, a photo that a change of detector has not yet reached is taken as it is stored.
+
+        A new scene has the layers of the first pass. Those in `also` are made for any scene that lacks them, if the
+        file can be read, but are not stored.
+        """
         file, moment = split_moment(path)
         if photo := self._stored_photo(file):
             photo = next((frame for frame, at in self._store.frames(photo).items() if at == moment), None)
         if photo and (detections := self._store.versions_of(photo).get(DETECTIONS)):
             will_do = self.can_read(detections) if any_detector else detections.perception == self.perception
             if will_do and (stored := self._store.scenes([photo], detections)):
-                return stored[photo]
+                if all(name in stored[photo].layers for name in also) or not os.access(file, os.R_OK):
+                    return stored[photo]
+                layers = self._perceiver(many=False).completed(path, also, self._store.layers(photo))
+                return scene_of(layers, stored[photo].profile, stored[photo].key)
         from nscl_nl.media.photo import content_key
 
-        return replace(self._perceiver(many=False).scene(path), key=content_key(path))
+        return replace(self._perceiver(many=False).scene(path, also), key=content_key(file))

@@ -234,10 +234,13 @@ class Store:
         for photo, version, packed in self._rows(query, json.dumps(ids)):
             if version in names:
                 stored[photo][names[version]] = packed
-        keys = dict(self._rows(f"SELECT id, key FROM photos WHERE id {_AMONG}", json.dumps(ids)))
-        query = f"SELECT id, moment FROM photos WHERE id {_AMONG} AND moment IS NOT NULL"
-        for photo, moment in self._rows(query, json.dumps(ids)):
-            stored[photo][videos.NAME] = videos.pack(moment)
+        keys = {}
+        query = f"""SELECT frame.id, item.key, frame.moment FROM photos AS frame
+            CROSS JOIN photos AS item ON item.id = coalesce(frame.video, frame.id) WHERE frame.id {_AMONG}"""
+        for photo, key, moment in self._rows(query, json.dumps(ids)):
+            keys[photo] = key
+            if moment is not None:
+                stored[photo][videos.NAME] = videos.pack(moment)
         scenes, damaged = {}, []
         for photo, layers in stored.items():
             if DETECTIONS in layers:

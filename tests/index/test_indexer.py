@@ -92,7 +92,7 @@ def test_a_messy_folder(rig):
         assert {item.path.name: item.reason for item in report.skipped} == {
             "empty.jpg": "the file is empty",
             "broken.jpg": "damaged, or not in a photo format",
-            "clip.MOV": "a video",
+            "clip.MOV": "damaged, or not in a video format",
             "dangling.jpg": "a link that leads nowhere",
             "self": "a link that leads nowhere",
             "pipe.jpg": "not a regular file",
