@@ -184,9 +184,11 @@ class Library:
 
     def ask(self, photo: PathLike, question: str, choices: Iterable[str] = (), *, symbolic: bool = False) -> "Answer":
         """Answer a question about any photo. With `symbolic`, the reader model is never loaded."""
-        readings, scene = self.parse(question, question=True), self._scenes.of(_path(photo))
+        readings = self.parse(question, question=True)
+        from nscl_nl.answering.from_text import layers_needed
         from nscl_nl.batch import Batch
 
+        scene = self._scenes.of(_path(photo), also=layers_needed(question, readings))
         image = None if symbolic else _path(photo)
         return self.concepts.model.ask(question, readings, Batch([scene]), [*choices], words.taught(self._store), image)
 

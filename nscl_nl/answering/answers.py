@@ -11,6 +11,7 @@ from torch import Tensor
 
 from nscl_nl.answering.attempt import Attempt
 from nscl_nl.answering.candidates import normalised
+from nscl_nl.answering.from_text import TextAnswer, answer_from_text
 from nscl_nl.answering.kinds import asks_existence, checks_place_or_colour
 from nscl_nl.answering.mixer import VOTES
 from nscl_nl.answering.results import candidate_scores
@@ -35,7 +36,7 @@ class Answer:
     program: p.Program | None
     answer: str
     confidence: float
-    answered_by: str  # "program", "reader", or "prior" where no program applies and the reader is off
+    answered_by: str  # "program", "reader", "text", or "prior" where no program applies and the reader is off
     trace: tuple[Step, ...]
     scores: dict[str, float]  # the probability of each choice, or of the likeliest answers
     referent: str = ""  # "missing" or "ambiguous"
@@ -112,8 +113,18 @@ def _with_vlm(attempt: Attempt, scores: Tensor, photo: Path, candidates: Sequenc
     return scores.index_put((best,), joint), step
 
 
+def _as_read(attempt: Attempt, read: TextAnswer) -> Answer:
+    """Any other choices share what probability is left."""
+    others = [choice for choice in attempt.choices.values() if choice != read.answer]
+    confidence = max(read.confidence, 1 / (len(others) + 1)) if others else read.confidence
+    scores = {read.answer: confidence} | {choice: (1 - confidence) / len(others) for choice in others}
+    return Answer(attempt.question, None, read.answer, confidence, "text", read.trace, scores, notes=read.notes)
+
+
 def conclude(attempt: Attempt, photo: Path | None) -> Answer:
     """The vision-language model is consulted only if `photo` is given."""
+    if read := answer_from_text(attempt):
+        return _as_read(attempt, read)
     question, program, choices = attempt.question, attempt.program, attempt.choices
     candidates, explanation = list(attempt.candidates), Explanation(attempt.run)
     scores, how = _symbolic_scores(attempt)

@@ -10,6 +10,7 @@ from nscl_nl.evidence.dates import Dates
 from nscl_nl.evidence.detections import Detections
 from nscl_nl.evidence.regions import Regions
 from nscl_nl.evidence.source import DerivedSource, FileSource, PathSource, PixelSource, Source, Vocabulary
+from nscl_nl.evidence.text import Text
 from nscl_nl.evidence.videos import Videos
 from nscl_nl.parsers.language.program import Fact
 from nscl_nl.parsers.parser import FactRule
@@ -19,6 +20,7 @@ from nscl_nl.scene import PhotoScene, Profile
 # Each comes after those that it needs. Their English rules run in this order.
 SOURCES: tuple[Source[Any], ...] = (
     Videos(),
+    Text(),
     Dates(),
     Detections(),
     Regions(),

@@ -40,7 +40,9 @@ CAMERA_CAPTION = re.compile(
 LARGEST_SIDECAR = 16 * 2**20  # bytes; develop settings with many masks reach a few megabytes
 LARGEST_FIELD = 2**20  # bytes
 
-_WANTED_EXIF = re.compile(r"Exif\.(?:GPSInfo\.GPSL|(?:Image|Photo)\.(?:DateTime|XP|Rating|Make$|Model|Lens|Orie|ImageD))")
+_WANTED_EXIF = re.compile(
+    r"Exif\.(?:GPSInfo\.GPSL|(?:Image|Photo)\.(?:DateTime|XP|Rating|Make$|Model|Lens|Orie|ImageD))"
+)
 _exiv2_lock = threading.Lock()  # its XMP parser keeps a global table of namespaces
 
 
@@ -218,6 +220,8 @@ def read_xmp(sidecar: Path, photo: Path) -> Metadata:
     content = sidecar.read_bytes()
     # Exiv2 knows a sidecar only by its first bytes, so whatever comes before the root element is left out.
     root = re.search(rb"<(?:\w+:x[ma]pmeta|rdf:RDF)\b", content)
-    fields = _fields(b'<?xpacket begin="" id="W5M0MpCehiHzreSzNTczkc9d"?>' + content[root.start() if root else 0 :], True)
+    fields = _fields(
+        b'<?xpacket begin="" id="W5M0MpCehiHzreSzNTczkc9d"?>' + content[root.start() if root else 0 :], True
+    )
     has_faces = any(_regions(fields))
     return _metadata(fields, _orientation(fields, read_embedded(photo).orientation if has_faces else 1))

@@ -28,6 +28,11 @@ def detector_pixels(image: Image.Image) -> np.ndarray:
     return _tensor(image, (width, height), IMAGENET_MEAN, IMAGENET_STD)
 
 
+def ocr_pixels(image: Image.Image, size: tuple[int, int]) -> np.ndarray:
+    """[1, 3, H, W] in -1..1, with blue first, as PP-OCR was trained."""
+    return np.ascontiguousarray(_tensor(image, size, HALF, HALF, Image.Resampling.BICUBIC)[:, ::-1])
+
+
 def _tensor(
     image: Image.Image, size: tuple[int, int], mean: np.ndarray, std: np.ndarray, way: int = Image.Resampling.BILINEAR
 ) -> np.ndarray:

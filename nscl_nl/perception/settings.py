@@ -12,6 +12,8 @@ DETECTOR = "facebook/detr-resnet-50"
 DETECTRON2 = "detectron2:"
 ENCODER = "google/siglip2-base-patch16-224"
 READER = "HuggingFaceTB/SmolVLM-256M-Instruct"
+OCR = "PP-OCRv6"
+OCR_PIXELS = 1200 * 1600  # Text is looked for at this size, at which the body of a whole page can be read.
 FAINTEST = 0.1  # boxes below this score are almost never objects
 # The scores from which the detectors' own examples show a box. DETR and its kin score a softmax against "no object",
 # which is far surer of itself than the others' scores are.

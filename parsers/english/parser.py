@@ -6,6 +6,7 @@ from functools import reduce
 from nscl_nl.parsers.cleaning import clean
 from nscl_nl.parsers.english import questions, readings
 from nscl_nl.parsers.english.checking import Checked, check_words
+from nscl_nl.parsers.english.quoting import with_quotation_marks
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.program_text import looks_like_program
 from nscl_nl.parsers.parser import Additions, Reading, WordJudge
@@ -30,6 +31,7 @@ class EnglishParser:
         return Checked(text) if looks_like_program(text) else check_words(text, additions, self.judge, article)
 
     def read_search(self, text: str, additions: Additions) -> list[Reading]:
+        text = text if looks_like_program(text) else with_quotation_marks(text)
         checked = self._checked(text, additions, article="a")
         if checked.is_foreign:
             return [Reading(p.Photo(clean(text)))]

@@ -94,11 +94,6 @@ DENIALS: Rewrites = (
     (r"(?<=\w),? nor\b(?= )", lambda found: " or" if "not " in found.string[: found.start()] else found[0]),
     # The rules for dates know only "not".
     (rf"\b(?:without|no|nothing|none|not|{EXCEPT})(?: {PHOTOS}| anything| any)? (?={A_DATE})", "not "),
-    # What a sign says is quoted, whether or not it was typed so.
-    (
-        r'\b(says|saying|that say|that reads) (?!an? |the )([^",.]+?)(?=$|[,.]| (?:on|in|at|near|with) (?:an?|the) )',
-        r'\1 "\2"',
-    ),
 )
 # "a people-free beach", "a cloudless sky"
 SUFFIXED = r"\b([a-z]{3,}?)(?:[ -]?free\b(?! (?:of|from|range|kick|throw|standing)\b)|-?less\b)"

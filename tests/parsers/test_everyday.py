@@ -120,7 +120,7 @@ READINGS = {
     "snow": "snow",
     "sleeping cats": "a sleeping cat",
     "a big red bus": "a big red bus",
-    "a sign that says stop": "a sign saying “stop”",
+    'a sign that says "stop"': "a sign saying “stop”",
     "a grandpa and a kid": "a grandpa and a kid",
     "a dog and a dog": "a dog and another dog",
     "a man in a red jacket on skis": "a man wearing a red jacket and on skis",

@@ -12,7 +12,12 @@ from nscl_nl.ui.app.widgets import indexing_progress, say, sentences, step_row
 from nscl_nl.ui.messages import with_word_notes
 from nscl_nl.ui.terminal import one_line
 
-WHO = {"program": "the program", "reader": "the reader model", "prior": "the usual answers to such questions"}
+WHO = {
+    "program": "the program",
+    "reader": "the reader model",
+    "text": "the text read in the photo",
+    "prior": "the usual answers to such questions",
+}
 OFFERED = 30
 
 
