@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -28,6 +29,18 @@ def _still_stems(names: frozenset[str]) -> set[str]:
 def has_still(video: Path, names: frozenset[str]) -> bool:
     """Whether a photo of the same name is among the files beside a video."""
     return video.stem.lower() in _still_stems(names)
+
+
+def live_clip(still: Path) -> Path | None:
+    """The clip of a Live Photo."""
+    from nscl_nl.media import video
+    from nscl_nl.media.decoding import Undecodable
+
+    for clip in map(still.with_suffix, (".MOV", ".mov", ".MP4", ".mp4")):
+        with suppress(OSError, Undecodable):
+            if clip.is_file() and video.seconds(clip) <= LIVE_SECONDS:
+                return clip
+    return None
 
 
 def _by_folder(paths: Iterable[bytes], among: Collection[bytes] | None = None) -> defaultdict[bytes, set[str]]:

@@ -9,7 +9,7 @@ import re
 import shutil
 import tempfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nscl_nl.errors import UserError
+from nscl_nl.index.companions import live_clip
 from nscl_nl.index.results import Hit
 from nscl_nl.parsers import lexicon
 
@@ -33,19 +34,24 @@ def path_list(hits: Sequence[Hit], end: bytes = b"\n") -> bytes:
     return b"".join(os.fsencode(path) + end for hit in hits for path in hit.paths)
 
 
+def _as_text(texts: Iterable[str]) -> str:
+    return FORMULA_START.sub(r"\1'", ", ".join(texts)).encode(errors="replace").decode()
+
+
 def as_csv(hits: Sequence[Hit]) -> bytes:
     """No cell becomes a formula, even where the separator is taken to be a semicolon or a tab.
 
     A path stays exact: it is absolute, and its quotes open the row, so they hold under any separator. Later quotes do
     not, so an apostrophe marks as text whatever could begin a formula there.
     """
-    text = io.StringIO()
-    csv.writer(text).writerow(["path", "score", "match", "taken", "objects", "offline"])
+    text, headings = io.StringIO(), sorted({heading for hit in hits for heading in hit.details})
+    csv.writer(text).writerow(["path", "score", "match", "taken", "objects", "offline", "moment", *headings])
     table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     for hit in hits:
-        labels = FORMULA_START.sub(r"\1'", ", ".join(found.label for found in hit.objects))
-        details = [round(hit.score, 4), hit.match, hit.taken or "", labels, hit.offline]
-        table.writerows([path.absolute(), *details] for path in hit.paths)
+        labels = _as_text(found.label for found in hit.objects)
+        details = [_as_text(hit.details.get(heading, ())) for heading in headings]
+        cells = [round(hit.score, 4), hit.match, hit.taken or "", labels, hit.offline, hit.moment, *details]
+        table.writerows([path.absolute(), *cells] for path in hit.paths)
     return text.getvalue().encode("utf-8-sig", "surrogateescape")  # Excel needs the mark to read UTF-8
 
 
@@ -58,14 +64,15 @@ def _coco_shape(found: "Found") -> dict[str, object]:
 
 
 def as_coco(hits: Sequence[Hit]) -> bytes:
-    """Every box of the things that the search names, as a COCO detection data set.
+    """Every box of the things that the search names, as a COCO detection data set. Videos are left out.
 
     A category has the same id in every export: COCO's own for its 80 classes, and one made from the name for others.
     """
     categories = {each.name: number for each, number in zip(lexicon.detector_classes(), COCO_IDS, strict=True)}
     images: list[dict[str, object]] = []
     annotations: list[dict[str, object]] = []
-    for image_id, (path, hit) in enumerate(((copy, each) for each in hits for copy in each.paths), 1):
+    stills = ((path, hit) for hit in hits if hit.moment is None for path in hit.paths)
+    for image_id, (path, hit) in enumerate(stills, 1):
         images.append({"id": image_id, "file_name": str(path), "width": hit.size[0], "height": hit.size[1]})
         for found in hit.instances or hit.objects:
             category = categories.setdefault(found.label, FIRST_OTHER_ID + zlib.crc32(found.label.encode()) % OTHER_IDS)
@@ -83,7 +90,7 @@ class Copies:
 
 
 def copy_photos(hits: Sequence[Hit], folder: Path) -> Copies:
-    """One copy of each photo that the folder lacks. A name that another file has gets a number."""
+    """One copy of each photo or video that the folder lacks. A name that another file has gets a number."""
     copies = Copies()
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -96,6 +103,9 @@ def copy_photos(hits: Sequence[Hit], folder: Path) -> Copies:
             else:
                 _copy_whole(source, target)
                 copies.made.append(target)
+                clip = live_clip(source) if hit.moment is None else None
+                if clip and not os.path.lexists(target.with_suffix(clip.suffix)):
+                    _copy_whole(clip, target.with_suffix(clip.suffix))
     except OSError as error:
         cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror
         raise UserError(f"Copying stopped ({cause}); try again, and the photos already copied are skipped") from None

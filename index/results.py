@@ -97,6 +97,9 @@ def without_twins(hits: Sequence[Hit]) -> list[Hit]:
     for hit in hits:
         is_raw = hit.path.suffix.lower() in RAW_SUFFIXES
         stems = [path.with_suffix("") for path in hit.paths]
+        if hit.moment is not None:
+            merged.append(hit)
+            continue
         twin = next((places[stem, not is_raw] for stem in stems if (stem, not is_raw) in places), None)
         if twin is None:
             places |= {(stem, is_raw): len(merged) for stem in stems}

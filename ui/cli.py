@@ -11,9 +11,10 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args
 
 from nscl_nl.errors import UserError
+from nscl_nl.index.results import Sort
 from nscl_nl.ui import server
 from nscl_nl.ui.commands import queries, training, upkeep
 from nscl_nl.ui.terminal import one_line, print_lines
@@ -55,6 +56,7 @@ def _add_search(search: argparse.ArgumentParser) -> None:
     amount.add_argument("--top", type=positive, default=20, metavar="N", help="list at most N photos (default 20)")
     amount.add_argument("--all", action="store_true", help="list every match")
     search.add_argument("--near", action="store_true", help="fill the list with near misses")
+    search.add_argument("--sort", choices=get_args(Sort), default="score", help="date: the newest of all matches first")
     search.add_argument("--folder", type=Path, help="only photos in this folder")
     search.add_argument("--since", type=day, metavar="YYYY-MM-DD", help="only photos taken on or after this day")
     search.add_argument("--until", type=day, metavar="YYYY-MM-DD", help="only photos taken on or before this day")
@@ -103,7 +105,7 @@ def build_parser() -> Parser:
     index.add_argument("--ray", metavar="ADDRESS", help="run the models on this Ray cluster: HOST:PORT, or auto")
     index.add_argument("--watch", action="store_true", help="keep scanning for changes")
 
-    _add_search(command("search", queries.search, "find photos"))
+    _add_search(command("search", queries.search, "find photos and videos"))
 
     ask = command("ask", queries.ask, "answer a question about a photo")
     ask.add_argument("photo", type=Path)

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,6 +42,16 @@ def offline_note(hits: Sequence[Hit]) -> list[str]:
     offline = sum(hit.offline for hit in hits)
     note = f"Offline: {counted(offline, 'photo')} cannot be read now. Plug the drive in, or scan again."
     return [note] if offline else []
+
+
+def clock(seconds: float) -> str:
+    """A moment of a video as players show it."""
+    return str(timedelta(seconds=int(seconds))).removeprefix("0:")
+
+
+def coco_note(hits: Sequence[Hit]) -> list[str]:
+    videos = sum(hit.moment is not None for hit in hits)
+    return [f"COCO's format holds only photos, so it leaves out {counted(videos, 'video')}."] if videos else []
 
 
 def copy_report(copies: Copies, folder: Path) -> list[str]:

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from nscl_nl.index import Results
 from nscl_nl.index.report import Progress
 from nscl_nl.parsers.language.wording import unused_note
-from nscl_nl.ui.messages import offline_note, word_notes
+from nscl_nl.ui.messages import clock, offline_note, word_notes
 
 if TYPE_CHECKING:
     from nscl_nl.explanation import Found, Step
@@ -40,12 +40,12 @@ def progress_bar(name: str) -> Iterator[Progress]:
     bars: list[tqdm] = []
 
     def show(done: int, total: int) -> None:
-        if done and not bars:
+        if bars and bars[-1].total == total:
+            bars[-1].update(done - bars[-1].n)
+        elif 0 < done < total:  # a later pass has a larger total and its own pace, and so a new bar
             bars.append(tqdm(desc=name, total=total, initial=done, unit="photo", mininterval=1, smoothing=0.05))
-        for bar in bars:
-            bar.update(done - bar.n)
-            if done == total:  # before whatever is logged next
-                bar.close()
+        if bars and done == total:  # before whatever is logged next
+            bars[-1].close()
 
     try:
         yield show
@@ -77,7 +77,8 @@ def print_results(results: Results, cause: str | None = None) -> None:
         if not is_match:
             print_lines("Near misses:" if results.hits[0].match else "The closest photos, which do not match:")
         for hit in hits:
-            state = " (offline)" if hit.offline else ""
+            state = "" if hit.moment is None else f" at {clock(hit.moment)}"
+            state += " (offline)" if hit.offline else ""
             print_lines(*(f"{hit.score:.2f}  {path}{state}  {_objects(hit.objects)}".rstrip() for path in hit.paths))
 
 
@@ -91,6 +92,8 @@ def results_as_json(results: Results) -> dict[str, object]:
             "relations": hit.relations,
             "taken": hit.taken,
             "offline": hit.offline,
+            "moment": hit.moment,
+            "details": hit.details,
         }
         for hit in results.hits
         for path in hit.paths

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from fractions import Fraction
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,7 @@ from nscl_nl.media.decoding import Photo, Undecodable
 from nscl_nl.media.formats import MOST_FRAMES, is_video
 
 if TYPE_CHECKING:
-    from av import VideoFrame, VideoStream
+    from av import Packet, VideoFrame, VideoStream
     from av.container import InputContainer
 
 __all__ = ["Recording", "frame", "is_video", "moments", "recording", "seconds"]
@@ -27,6 +27,7 @@ SECONDS_PER_SAMPLE = 2
 MOST_DECODED, MOST_DECODED_PIXELS = 600, 250 * 1920 * 1080
 MOST_MEASURED = 200_000  # packets read to find the length of a video that does not state it: about two hours
 LARGEST_FRAME = 8192 * 8192  # pixels
+SEEK_EARLIER = (0, 1, 4, 16)  # seconds, tried in turn: in a camcorder's stream a seek lands between keyframes
 USUAL_RATE = 30  # frames a second, where the file does not say
 ROUNDING = 0.001  # of a moment, in seconds
 # FFmpeg also reads playlists, which would have it open other files and addresses.
@@ -68,13 +69,26 @@ def _time(stream: "VideoStream", stamp: int | None) -> float:
     return float(((stamp or 0) - (stream.start_time or 0)) * (stream.time_base or 0))
 
 
-def _seek(container: "InputContainer", stream: "VideoStream", moment: float) -> None:
-    """To the keyframe at or before a moment."""
+def _start_of(packet: "Packet", stream: "VideoStream") -> float:
+    return _time(stream, packet.dts if packet.pts is None else packet.pts)
+
+
+def _from_keyframe(container: "InputContainer", stream: "VideoStream", moment: float) -> Iterator["Packet"]:
+    """The packets from a keyframe at or before a moment, for as long as they can be read."""
     import av
 
-    with suppress(av.FFmpegError):  # a file that has lost its index is read from where it stands
-        offset = int((moment + ROUNDING) / (stream.time_base or 1))
-        container.seek((stream.start_time or 0) + offset, stream=stream)
+    with suppress(av.FFmpegError):
+        for earlier in SEEK_EARLIER:
+            offset = int((moment + ROUNDING - earlier) / (stream.time_base or 1))
+            with suppress(av.FFmpegError):  # a file that has lost its index is read from where it stands
+                container.seek((stream.start_time or 0) + offset, stream=stream)
+            packets = container.demux(stream)
+            if (first := next(packets, None)) is None or (not first.size and not earlier and stream.frames):
+                return  # the index names a frame that the file has lost
+            keyframe = next((each for each in chain([first], islice(packets, MOST_DECODED)) if each.is_keyframe), None)
+            if keyframe is not None and (_start_of(keyframe, stream) <= moment + ROUNDING or earlier > moment):
+                yield from chain([keyframe], packets)
+                return
 
 
 def _length(container: "InputContainer", stream: "VideoStream") -> float:
@@ -89,7 +103,7 @@ def _length(container: "InputContainer", stream: "VideoStream") -> float:
 
 
 def _most_decoded(stream: "VideoStream") -> int:
-    return min(MOST_DECODED, MOST_DECODED_PIXELS // max(stream.width * stream.height, 1))
+    return min(MOST_DECODED, MOST_DECODED_PIXELS // max(stream.codec_context.width * stream.codec_context.height, 1))
 
 
 def seconds(file: Path) -> float:
@@ -99,19 +113,14 @@ def seconds(file: Path) -> float:
 
 def moments(file: Path) -> list[float]:
     """The seconds at which a video is sampled: evenly spread, but none too far after a keyframe. Nothing is decoded."""
-    import av
-
     found = set()
     with _opened(file) as (container, stream):
         length = max(_length(container, stream), 0)
         count = min(max(math.ceil(length / SECONDS_PER_SAMPLE), 1), MOST_FRAMES)
         reach = float((_most_decoded(stream) - 1) / (stream.average_rate or USUAL_RATE))
         for wanted in ((k + 0.5) * length / count for k in range(count)):
-            _seek(container, stream, wanted)
-            with suppress(av.FFmpegError):
-                if (keyframe := next(container.demux(stream), None)) is not None and keyframe.size:
-                    start = _time(stream, keyframe.dts if keyframe.pts is None else keyframe.pts)
-                    found.add(round(max(min(wanted, start + reach), 0), 2))
+            if (keyframe := next(_from_keyframe(container, stream, wanted), None)) is not None:
+                found.add(round(max(min(wanted, _start_of(keyframe, stream) + reach), 0), 2))
     return sorted(found) or [0.0]  # a file that is cut short may still have its beginning
 
 
@@ -119,9 +128,8 @@ def _showing(container: "InputContainer", stream: "VideoStream", moment: float) 
     """The frame that is on the screen at a moment, or the nearest to it that can be decoded."""
     import av
 
-    _seek(container, stream, moment)
     shown = None
-    for packet in islice(container.demux(stream), _most_decoded(stream)):
+    for packet in islice(_from_keyframe(container, stream, moment), _most_decoded(stream)):
         with suppress(av.FFmpegError):  # the frames after a damaged one may be whole
             for decoded in stream.decode(packet):
                 if _time(stream, decoded.pts) > moment + ROUNDING:
@@ -154,7 +162,8 @@ def _first_date(*texts: str) -> datetime | None:
 
 def _recording(container: "InputContainer") -> Recording:
     prefixes = re.compile(r"^com\.(?:apple\.quicktime|android)\.")
-    tags = {prefixes.sub("", name.lower()): text for name, text in container.metadata.items()}
+    # FFmpeg joins the values of a tag that is written twice.
+    tags = {prefixes.sub("", name.lower()): text.partition(";")[0] for name, text in container.metadata.items()}
     position = None
     if found := _ISO_6709.match(tags.get("location.iso6709") or tags.get("location", "")):
         latitude, longitude = map(float, found.groups())

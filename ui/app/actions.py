@@ -9,7 +9,7 @@ from nscl_nl.index import Hit, Results, Scope, UserError, exports
 from nscl_nl.parsers.language.wording import counted
 from nscl_nl.ui.app.state import library
 from nscl_nl.ui.app.widgets import say, sentences
-from nscl_nl.ui.messages import copy_report
+from nscl_nl.ui.messages import coco_note, copy_report
 
 
 def _clear_picks() -> None:
@@ -48,7 +48,7 @@ def teach() -> None:
 
 def export(results: Results, matches: list[Hit], scope: Scope) -> None:
     """The picked results if there are any, else every match."""
-    chosen, opened = [hit for hit in results.hits if hit.path in st.session_state.picked] or matches, library()
+    chosen, opened = [hit for hit in results.hits if hit.picture in st.session_state.picked] or matches, library()
 
     def with_boxes() -> list[Hit]:
         if not results.program:
@@ -60,6 +60,8 @@ def export(results: Results, matches: list[Hit], scope: Scope) -> None:
 
     with st.popover("Export", icon=":material/download:", disabled=not chosen):
         say(counted(len(chosen), "matching photo" if chosen is matches else "picked photo"), "quiet")
+        for note in coco_note(chosen):
+            say(note, "quiet")
         with st.container(horizontal=True):
             st.download_button(
                 "Paths", lambda: exports.path_list(chosen), "photos.txt", "text/plain", on_click="ignore"

@@ -34,7 +34,7 @@ def _uploaded() -> Path | None:
 
 @st.cache_data(show_spinner=False, ttl=60, max_entries=20)
 def _found(text: str) -> list[Path]:
-    return [hit.path for hit in library().search(text or "photos", top=OFFERED, near=True, explain=False).hits]
+    return [hit.picture for hit in library().search(text or "photos", top=OFFERED, near=True, explain=False).hits]
 
 
 def _from_library() -> Path | None:

@@ -9,18 +9,19 @@ import streamlit as st
 
 from nscl_nl.index import Hit, Results, Scope
 from nscl_nl.index.diagnosis import NEAR_ENOUGH, closest
-from nscl_nl.index.results import without_twins
+from nscl_nl.index.results import Sort, in_order, without_twins
 from nscl_nl.parsers.language.wording import counted, unused_note
 from nscl_nl.ui.app import actions, why
 from nscl_nl.ui.app.state import indexing, library
 from nscl_nl.ui.app.widgets import folder_form, indexing_progress, plain, say, thumbnail
-from nscl_nl.ui.messages import offline_note, word_notes
+from nscl_nl.ui.messages import clock, offline_note, word_notes
 from nscl_nl.ui.terminal import one_line
 
 PAGE = 15
 FIRST_LOOK = 60  # results asked for at first; only if all of them match are the rest counted
 NEAR_MISSES = 5
 EVERYWHERE = "All folders"
+SORTS: dict[str, Sort] = {"Best first": "score", "Newest first": "date", "Oldest first": "oldest"}
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,10 @@ def _find(query: str, scope: Scope) -> Shown:
     return st.session_state.shown
 
 
+def _to_first_page() -> None:
+    st.session_state.page = 0
+
+
 def _pick(path: Path) -> None:
     picked = st.session_state.picked
     picked.remove(path) if path in picked else picked.append(path)
@@ -103,20 +108,25 @@ def _pick(path: Path) -> None:
 
 def _grid(name: str, hits: list[Hit], results: Results) -> None:
     with ThreadPoolExecutor(4) as pool:
-        pictures = list(pool.map(thumbnail, (hit.path for hit in hits)))
+        pictures = list(pool.map(thumbnail, (hit.picture for hit in hits)))
     with st.container(key=f"grid-{name}"):
         for hit, picture in zip(hits, pictures, strict=True):
-            key = f"{hash(hit.path):x}-{st.session_state.get('cleared', 0)}"
+            key = f"{hash(hit.picture):x}-{st.session_state.get('cleared', 0)}"
             with st.container(gap=None):
                 st.image(picture, width="stretch", output_format="JPEG")
                 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
                     st.checkbox(
-                        "Pick", hit.path in st.session_state.picked, f"pick-{key}", on_change=_pick, args=(hit.path,)
+                        "Pick",
+                        hit.picture in st.session_state.picked,
+                        f"pick-{key}",
+                        on_change=_pick,
+                        args=(hit.picture,),
                     )
                     if st.button(f"{hit.score:.0%} \u00b7 Why?", f"why-{key}", type="tertiary"):
                         why.show(results, hit)
                 others = len(hit.paths) - 1
                 name = f"{hit.path.name} (+{others})" if others else hit.path.name
+                name = name if hit.moment is None else f"\u25b6 {clock(hit.moment)} {name}"
                 say(f"Offline: {name}" if hit.offline else name, "name")
 
 
@@ -138,8 +148,12 @@ def _results(shown: Shown, scope: Scope) -> None:
             say(f"Read as: {results.reading}", "quiet")
         if indexing().running:
             st.button("Refresh", on_click=lambda: st.session_state.update(refreshed=object()))
+        chosen = st.selectbox(
+            "Sort", [*SORTS], key="sort", label_visibility="collapsed", width=150, on_change=_to_first_page
+        )
+        matches = in_order(shown.matches, SORTS[chosen])
         actions.teach()
-        actions.export(results, shown.matches, scope)
+        actions.export(results, matches, scope)
     if shown.cause:
         say(shown.cause, "note")
     about_words = [*unused_note(results.unused), *word_notes(results, in_app=True)]
@@ -147,7 +161,7 @@ def _results(shown: Shown, scope: Scope) -> None:
         say(note, "note")
     start = st.session_state.page * PAGE
     if count:
-        _grid("matches", shown.matches[start : start + PAGE], results)
+        _grid("matches", matches[start : start + PAGE], results)
     if count > PAGE:
         _pager(-(-count // PAGE))
     if shown.near and start + PAGE >= count:
@@ -194,4 +208,4 @@ def show() -> None:
             st.button(plain(example), on_click=_set_query, args=(example,))
     with st.container(key="grid-some"):
         for hit in library().search("photos", top=PAGE, scope=scope, explain=False).hits:
-            st.image(thumbnail(hit.path), width="stretch", output_format="JPEG")
+            st.image(thumbnail(hit.picture), width="stretch", output_format="JPEG")

@@ -13,6 +13,7 @@ from PIL import Image, ImageOps
 from nscl_nl.drawing import jpeg
 from nscl_nl.explanation import Step
 from nscl_nl.index import UserError
+from nscl_nl.media.formats import split_moment
 from nscl_nl.media.photo import open_photo
 from nscl_nl.ui.app.state import indexing
 from nscl_nl.ui.terminal import one_line
@@ -65,7 +66,7 @@ def _thumbnail(path: Path, _modified: int) -> bytes:
 def thumbnail(path: Path) -> bytes:
     """Plain grey for a photo that cannot be read now, as on an unplugged drive."""
     try:
-        return _thumbnail(path, path.stat().st_mtime_ns)
+        return _thumbnail(path, split_moment(path)[0].stat().st_mtime_ns)
     except (UserError, OSError):
         return jpeg(Image.new("RGB", THUMBNAIL, "#c9ccd1"))
 

@@ -10,7 +10,7 @@ from nscl_nl.index.diagnosis import closest
 from nscl_nl.parsers.language.wording import in_words, unused_note
 from nscl_nl.textfiles import numbered_lines
 from nscl_nl.ui.commands import open_library
-from nscl_nl.ui.messages import copy_report, with_word_notes, word_notes
+from nscl_nl.ui.messages import coco_note, copy_report, with_word_notes, word_notes
 from nscl_nl.ui.terminal import heading, print_json, print_lines, print_results, print_trace, results_as_json
 
 CLOSEST_SHOWN = 5
@@ -64,7 +64,8 @@ def _show(results: Results, options: Namespace, cause: str | None = None) -> Non
     if options.json:
         print_json(results_as_json(results))
     elif options.format or not (sys.stdout.isatty() or options.queries):  # many searches would run together in a pipe
-        print_lines(*heading(results), file=sys.stderr)
+        left_out = coco_note(results.hits) if options.format == "coco" else []
+        print_lines(*heading(results), *left_out, file=sys.stderr)
         sys.stdout.buffer.write(FORMATS[options.format or "paths"](results.hits))
     else:
         print_results(results, cause)
@@ -82,9 +83,11 @@ def search(options: Namespace) -> None:
         raise UserError(f"--{options.format} holds one search; use --json with --queries")
     if (options.box and not options.like) or (options.like and (options.text or options.queries or options.all)):
         raise UserError("--like takes a photo and perhaps --box, in place of a text, --queries or --all")
+    if options.like and options.sort != "score":
+        raise UserError("--like ranks by likeness, so it takes no --sort")
 
     def show(text: str) -> None:
-        results, cause = library.search(text, top=top, near=options.near, scope=scope), None
+        results, cause = library.search(text, top=top, near=options.near, scope=scope, sort=options.sort), None
         if _is_for_a_reader(options) and not any(hit.match for hit in results.hits):
             nearest, cause = closest(library, results, scope, CLOSEST_SHOWN)
             results = results if options.near else nearest
