@@ -27,7 +27,7 @@ SIGN_OF_TEXT = 0.3  # A photo with no likelier pixel of text at a glance is skip
 LEAST_CONTRAST = 12  # In grey levels across a stroke. The detector imagines text in a blank sky or wall.
 WORTH_A_CLOSER_LOOK = 1.4  # In times the glance's area. A smaller gain would show little more, at twice the cost.
 LARGE_LINE = 40  # In the glance's pixels. The closer look would break a taller line into pieces.
-WELL_READ = 0.9  # A large line that is read with this confidence is not looked at again.
+WELL_READ = 0.9  # A large line that is read with this confidence is kept as the glance saw it.
 STRIDE = 32  # The detector takes sides that are multiples of this.
 LONGEST_SIDE = 8192  # Of the detector's input, which only a strip of a photo reaches.
 
@@ -49,8 +49,8 @@ BLOCK_GAP = 1.0  # In heights of a line. Lines that are closer belong to one sig
 
 Line = tuple[np.ndarray, Block]  # its outline in the photo's pixels, and its words
 
-# A closer look holds hundreds of megabytes, so that more at once would make memory grow with the workers.
-_closer_looks = threading.BoundedSemaphore(2)
+# A glance holds about 100 MB and a closer look 500 MB, so only so many run at once, however many workers there are.
+_glances, _closer_looks = threading.BoundedSemaphore(4), threading.BoundedSemaphore(2)
 
 
 def _network(name: str, threads: int) -> Any:
@@ -128,8 +128,15 @@ def _blocks(lines: list[Line]) -> Iterator[Block]:
         yield _in_reading_order([lines[k] for k in np.flatnonzero(block_of == block)])
 
 
-def _lies_in(outline: np.ndarray, other: np.ndarray) -> bool:
-    return cv2.pointPolygonTest(other.astype(np.float32), outline.mean(0).tolist(), measureDist=False) >= 0
+def _is_piece_of(line: Line, large: Line) -> bool:
+    """Whether it lies inside the large line, and is no small print that the glance missed there."""
+    (outline, words), (large_outline, large_words) = line, large
+    is_inside = cv2.pointPolygonTest(large_outline.astype(np.float32), outline.mean(0).tolist(), False) >= 0
+    return is_inside and (not _is_well_read(words) or text_of(words) in text_of(large_words))
+
+
+def _is_well_read(words: Block) -> bool:
+    return _is_word(words) and _confidence(words) >= WELL_READ
 
 
 def _is_word(words: Block) -> bool:
@@ -205,15 +212,16 @@ class TextReader:
     def _looking_closer(self, image: Image.Image, glance: np.ndarray) -> list[Line]:
         least_height = LARGE_LINE * image.height / len(glance)
         large = (self._line(image, each) for each in _outlines(glance, image) if _height(each) >= least_height)
-        kept = [(outline, words) for outline, words in large if _confidence(words) >= WELL_READ and _is_word(words)]
+        kept = [(outline, words) for outline, words in large if _is_well_read(words)]
         with _closer_looks:
             text_map = self._text_map(image, OCR_PIXELS)
-        others = (each for each in _outlines(text_map, image) if not any(_lies_in(each, line[0]) for line in kept))
-        return [*kept, *(self._line(image, outline) for outline in others)]
+        others = (self._line(image, outline) for outline in _outlines(text_map, image))
+        return [*kept, *(line for line in others if not any(_is_piece_of(line, each) for each in kept))]
 
     def read(self, image: Image.Image) -> tuple[Block, ...]:
         """The text of an RGB image, from the top down."""
-        glance = self._text_map(image, GLANCE_PIXELS)
+        with _glances:
+            glance = self._text_map(image, GLANCE_PIXELS)
         if not _shows_text(glance, image):
             return ()
         if image.width * image.height >= WORTH_A_CLOSER_LOOK * GLANCE_PIXELS:
