@@ -18,6 +18,7 @@ from nscl_nl.index.summaries import LARGEST_STORED_COUNT
 from nscl_nl.parsers.language import program as p
 
 FIRST_BATCH, LARGEST_BATCH = 48, 1024
+SPARE = 4  # photos run beyond the top where the bounds are the scores themselves, but for rounding
 RUN_IN_FULL = 2000  # photos, for words that are not stored; a larger library gives them this many candidates
 SHRINKS_FROM = 20_000  # photos; past this size they get fewer, down to what keeps pace with flat search:
 STEPS_RUN, FEWEST_CANDIDATES = 768, 96  # that is a number of candidates times the program's steps, with a floor
@@ -90,9 +91,16 @@ class Search:
             return max(floor, HOPELESS, listed[self.top - 1] + TIE)
         return floor
 
+    def _first_batch(self) -> int:
+        if not self.top:
+            return LARGEST_BATCH
+        sets = (node for node in self.program.walk() if isinstance(node, p.Objects))
+        is_tight = all(isinstance(node, p.Scene | p.Filter) for node in sets) and self.is_stored
+        return self.top + SPARE if is_tight else max(self.top, FIRST_BATCH)
+
     def _by_bound(self, candidates: Candidates) -> dict[int, float]:
         """Run candidates until no remaining bound can beat the floor, which gives what running them all would."""
-        limit, size = 2 * LARGEST_BATCH, max(FIRST_BATCH, min(self.top or LARGEST_BATCH, LARGEST_BATCH))
+        limit, size = 2 * LARGEST_BATCH, min(self._first_batch(), LARGEST_BATCH)
         scores, seen = dict[int, float](), np.zeros(0, np.int64)
         while True:
             ids, most = candidates.best(limit)

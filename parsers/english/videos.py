@@ -6,7 +6,7 @@ from datetime import date
 from nscl_nl.parsers.language.program import Fact, Truth
 
 SOURCE = "videos"
-VIDEO, STILL = Fact(SOURCE, "a video"), Fact(SOURCE, "a still photo")
+VIDEO, STILL = Fact(SOURCE, "in a video"), Fact(SOURCE, "in a still photo")
 
 _VIDEOS = r"(?:(?:video|movie) (?:clips?|files?)|home (?:movies|videos?)|videos?|vids|footage)"
 _STILLS = r"(?:still (?:photo|picture|image)s?|stills)"
