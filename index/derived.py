@@ -56,9 +56,8 @@ class Derived:
         assert detector and detector.profile
         self.store, self.concepts, self.detector, self.labels = store, concepts, detector, detector.profile.labels
         self.columns = Columns(concepts.model.for_search, concepts.stored_nouns, self.labels)
-        names = [source.name for source in sources.SOURCES]
         decisive = [concepts.search_fingerprint, detector.version, detector.profile.to_json()]
-        decisive += [*self.columns.nouns, *names]
+        decisive += [*self.columns.nouns, *sources.in_search_index()]
         fingerprint = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()[:16]
         self._folder = shard_files.index_folder(store.folder, fingerprint)
         self._shards: dict[int, Shard | None] = {}

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nscl_nl.errors import UserError
-from nscl_nl.evidence import sources, videos
-from nscl_nl.evidence.sources import Packed, scene_of, source_named, with_dependants
+from nscl_nl.evidence import videos
+from nscl_nl.evidence.sources import Packed, in_search_index, scene_of, source_named, with_dependants
 from nscl_nl.index.database import Database
 from nscl_nl.index.files import Files
 from nscl_nl.index.schema import BLOCK_BITS, version_checksum
@@ -27,10 +27,6 @@ HAS_A_FILE = "EXISTS (SELECT 1 FROM files WHERE files.photo = coalesce(photos.vi
 def storable_term(term: str) -> str:
     """SQLite takes only valid text with no zero in it, which a file's name or a tag need not be."""
     return term.encode(errors="replace").decode().replace("\0", " ")
-
-
-def _in_search_index() -> list[str]:
-    return [each.name for each in sources.SOURCES if each.is_read_by_concepts or each.column([None]) is not None]
 
 
 @dataclass(frozen=True)
@@ -184,7 +180,7 @@ class Store:
             self._write(f"DELETE FROM layers WHERE photo = ? AND version NOT {_AMONG}", photo, f"{[*kept.values()]}")
             self._write(f"DELETE FROM terms WHERE photo = ? AND +source {_AMONG}", photo, json.dumps(outdated))
             layout = self._add_layers(photo, layers, version_ids, [*kept.values()])
-            differs = (before.get(name) != layers.get(name) for name in _in_search_index() if name not in kept)
+            differs = (before.get(name) != layers.get(name) for name in in_search_index() if name not in kept)
             if DETECTIONS in layers or any(differs):
                 self._set_layout(photo, layout)
             else:  # a new name or tag gives the search index nothing to do

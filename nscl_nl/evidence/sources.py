@@ -73,6 +73,11 @@ def first_pass() -> tuple[str, ...]:
     return tuple(source.name for source in SOURCES if source.in_first_pass)
 
 
+def in_search_index() -> tuple[str, ...]:
+    """The layers from which the search index is built."""
+    return tuple(each.name for each in SOURCES if each.is_read_by_concepts or each.column([None]) is not None)
+
+
 def fact_rules(vocabulary: Vocabulary) -> tuple[FactRule, ...]:
     return tuple(rule for source in SOURCES for rule in source.rules(vocabulary))
 
