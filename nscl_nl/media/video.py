@@ -26,6 +26,7 @@ SECONDS_PER_SAMPLE = 2
 # A frame is decoded onwards from the keyframe before it. That may take so many frames, or so many pixels in all.
 MOST_DECODED, MOST_DECODED_PIXELS = 600, 250 * 1920 * 1080
 MOST_MEASURED = 200_000  # packets read to find the length of a video that does not state it: about two hours
+LONGEST = 7 * 24 * 3600  # seconds; a longer length comes from a damaged header
 LARGEST_FRAME = 8192 * 8192  # pixels
 SEEK_EARLIER = (0, 1, 4, 16)  # seconds, tried in turn: in a camcorder's stream a seek lands between keyframes
 USUAL_RATE = 30  # frames a second, where the file does not say
@@ -51,17 +52,17 @@ def _opened(file: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
     import av
 
     options = {"format_whitelist": CONTAINERS, "max_pixels": str(LARGEST_FRAME)}
-    with file.open("rb") as content:
-        try:
-            with av.open(content, "r", options=options) as container:
-                if not (stream := container.streams.best("video")):
-                    raise Undecodable("it has no picture")
-                assert isinstance(stream, av.VideoStream)
-                if not stream.codec_context:
-                    raise Undecodable("its video codec is not one that can be read")
-                yield container, stream
-        except av.FFmpegError as error:
-            raise Undecodable(DAMAGED) from error
+    file.open("rb").close()  # FFmpeg gives the same errors for damage as for a file that is out of reach
+    try:
+        with av.open(f"file:{file}", "r", options=options) as container:
+            if not (stream := container.streams.best("video")):
+                raise Undecodable("it has no picture")
+            assert isinstance(stream, av.VideoStream)
+            if not stream.codec_context:
+                raise Undecodable("its video codec is not one that can be read")
+            yield container, stream
+    except av.FFmpegError as error:
+        raise Undecodable(DAMAGED) from error
 
 
 def _time(stream: "VideoStream", stamp: int | None) -> float:
@@ -115,7 +116,7 @@ def moments(file: Path) -> list[float]:
     """The seconds at which a video is sampled: evenly spread, but none too far after a keyframe. Nothing is decoded."""
     found = set()
     with _opened(file) as (container, stream):
-        length = max(_length(container, stream), 0)
+        length = min(max(_length(container, stream), 0), LONGEST)
         count = min(max(math.ceil(length / SECONDS_PER_SAMPLE), 1), MOST_FRAMES)
         reach = float((_most_decoded(stream) - 1) / (stream.average_rate or USUAL_RATE))
         for wanted in ((k + 0.5) * length / count for k in range(count)):

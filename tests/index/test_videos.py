@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 from datetime import date, datetime
 
@@ -165,6 +166,11 @@ def test_each_container_gives_the_frames_at_its_moments(tmp_path, name, codec):
     path = film(tmp_path / name, [DOG, CAT, NOTHING], codec)
     greys = [open_photo(at_moment(path, moment)).image.getpixel((0, 0))[0] for moment in video.moments(path)]
     assert greys == pytest.approx([DOG, CAT, NOTHING], abs=5)
+
+
+def test_a_name_is_only_a_name(tmp_path):
+    path = film(tmp_path / "a.mp4", [DOG]).rename(tmp_path / os.fsdecode(b"pipe:0 %d #t=1 \xff.mp4"))
+    assert open_photo(at_moment(path, video.moments(path)[0])).size == (64, 48)
 
 
 def test_a_frame_is_turned_as_a_player_turns_it(tmp_path):
