@@ -18,6 +18,7 @@ from nscl_nl.media import video
 from nscl_nl.media.formats import MOST_FRAMES, at_moment
 from nscl_nl.media.photo import open_photo
 from nscl_nl.parsers.english.videos import STILL, VIDEO, split_videos
+from nscl_nl.ui.cli import main
 
 RATE = 5
 DOG, CAT, NOTHING = 40, 120, 200
@@ -152,6 +153,19 @@ def test_exports_give_the_moment_or_leave_the_video_out(mixed):
     (row,) = csv.DictReader(exports.as_csv(hits).decode("utf-8-sig").splitlines())
     assert (row["path"], float(row["moment"])) == (str(hits[0].path), 5)
     assert json.loads(exports.as_coco(hits))["images"] == []
+
+
+def test_the_command_line_gives_the_moment_and_sorts_by_date(mixed, capsys):
+    mixed.made = made_up.layers
+    mixed.write("newest.jpg", 7)
+    mixed.scan()
+    for arguments, expected in (
+        ([ANY_CAT], ("both.mp4", 5)),
+        (["Exist(Scene())", "--sort", "date"], ("newest.jpg", None)),
+    ):
+        main(["search", *arguments, "--top", "1", "--json", "--library", str(mixed.home)])
+        (result,) = json.loads(capsys.readouterr().out)["results"]
+        assert (os.path.basename(result["path"]), result["moment"]) == expected
 
 
 def test_what_takes_one_picture_asks_for_a_moment(mixed):
