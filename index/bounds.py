@@ -68,6 +68,8 @@ class Bounds:
                 return torch.from_numpy(self.photos.nouns[:, self.columns.nouns[name]]).float() * (1 - ROUNDING)
             case p.Filter(inner):
                 return self._members(inner)
+            case p.Marked(inner, truth):
+                return (self._members(inner) + self.most(truth)).clamp(min=NEVER)
             case p.Exclude(inner) | p.FilterMost(inner):
                 return self._members(inner)[1].expand(2, -1)
             case p.Intersection(first, second):

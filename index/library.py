@@ -7,6 +7,7 @@ import os
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -14,7 +15,7 @@ from platformdirs import user_data_path
 
 from nscl_nl.concept_file import ConceptFile
 from nscl_nl.evidence.source import Vocabulary
-from nscl_nl.evidence.sources import fact_rules
+from nscl_nl.evidence.sources import fact_rules, senses_of
 from nscl_nl.index import upkeep, words
 from nscl_nl.index.report import IndexReport, Progress
 from nscl_nl.index.results import Hit, Results, Scope, Sort, Status
@@ -129,7 +130,8 @@ class Library:
         """The readings of a search or a question, best first. `question` is guessed from the wording if not given."""
         check_length(text)
         vocabulary = Terms(self._store) if self.exists else Vocabulary()
-        model, additions = self.concepts.model, Additions(self.words(), fact_rules(vocabulary))
+        model = self.concepts.model
+        additions = Additions(self.words(), fact_rules(vocabulary), partial(senses_of, vocabulary))
         is_question = model.parser.is_question(text) if question is None else question
         found = model.read_question(text, additions) if is_question else []
         return found if found or question else model.parser.read_search(text, additions)

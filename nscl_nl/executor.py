@@ -15,7 +15,7 @@ from torch.nn.functional import logsigmoid, pad
 
 from nscl_nl import boxes
 from nscl_nl.batch import SCORE_EPSILON, Batch
-from nscl_nl.evidence.sources import fact_on
+from nscl_nl.evidence.sources import fact_on, marks_on
 from nscl_nl.logspace import NEVER, count_distribution, log_not, log_of, logit
 from nscl_nl.parsers.language import program as p
 
@@ -24,6 +24,7 @@ BEST_FEW = 3
 UNCAUGHT = 8  # as a power: even a faint box most likely is where the thing is
 PHOTO_AS_REFERENT = math.log(0.1)  # the whole photo stands in for "the dog" only when no region is one
 UNKNOWN = math.log(0.1)  # too low for a match, but it leaves the rest of a search to rank the near misses
+MARK_INSIDE = 0.6  # the share of a tagged face that must lie in a box; programs draw faces with a wide margin
 COUNT_MARGIN = 0.5  # counts are whole, so two that differ by less than this are equal
 EQUAL_SOFTNESS, UNEQUAL_SOFTNESS = 0.125, 0.25  # the paper's temperatures for its comparisons, in objects
 FAINT_BOX_SHARPNESS = 3  # how fast a box that no noun vouches for stops counting, as the detector's logit falls
@@ -141,6 +142,8 @@ class Execution:
                 return torch.maximum(self(first), self(second))
             case p.Exclude(objects, unwanted):
                 return torch.minimum(self.located(objects), log_not(self(unwanted)))
+            case p.Marked(objects, truth):
+                return self._only(self._holds_a_mark(truth), self(objects)) + self(truth)[:, None]
             case p.FilterMost(objects, superlative):
                 members, rank = self.located(objects), batch.pad(ORDERINGS[superlative](batch.boxes))
                 beaten = rank[:, None, :] > rank[:, :, None]  # [B, N, N]: j goes further than i
@@ -154,6 +157,16 @@ class Execution:
             case p.AERelate(anchor, attribute):
                 return self(p.Relate(anchor, p.Same(attribute)))
         raise TypeError(node)
+
+    def _holds_a_mark(self, truth: p.Truth) -> Tensor:
+        """[R]: the regions around the boxes of a truth's facts. In a scene with no such box, all are kept."""
+        batch, kept = self.batch, torch.ones(len(self.batch.boxes), dtype=torch.bool)
+        for first, scene in zip(batch.first.tolist(), batch.scenes, strict=True):
+            if marks := [mark.box for fact in p.facts_in(truth) for mark in marks_on(fact, scene)]:
+                rows = slice(first, first + len(scene.boxes))
+                regions, marked = batch.boxes[rows, None], torch.tensor(marks, dtype=torch.float32)
+                kept[rows] = (boxes.shares_inside(marked, regions) >= MARK_INSIDE).any(1) & ~batch.is_photo[rows]
+        return kept
 
     def _exists(self, anchor: p.Object) -> Tensor:
         assert isinstance(anchor, p.Unique)

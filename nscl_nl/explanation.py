@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from nscl_nl.evidence.sources import source_named
+from nscl_nl.evidence.sources import marks_on
 from nscl_nl.executor import Execution
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import program as p
@@ -101,14 +101,16 @@ class Explanation:
                 yield from self._bound(self._side(node, region), region)
             case p.Intersection(first, second):
                 yield from (*self._bound(first, region), *self._bound(second, region))
+            case p.Marked(inner, truth):
+                yield from (*self._bound(inner, region), *self._evidence(truth))
             case p.Filter(inner) | p.Exclude(inner) | p.FilterMost(inner) | p.Unique(inner):
                 yield from self._bound(inner, region)
 
     def _marks(self, fact: p.Fact) -> tuple[Found, ...]:
         """The boxes that a source gives for a fact that holds."""
-        if fact.source not in self.scene.layers or self.run(fact)[self.at].exp() <= MEMBER:
+        if self.run(fact)[self.at].exp() <= MEMBER:
             return ()
-        marks = source_named(fact.source).marks(fact.claim, self.scene.layers[fact.source])
+        marks = marks_on(fact, self.scene)
         return tuple(Found(label, self.scene.in_pixels(box), round(float(score), 4)) for label, box, score in marks)
 
     def _evidence(self, node: p.Node) -> Iterator[Found | Arrow]:

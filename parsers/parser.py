@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from enum import Enum, auto
 from typing import Protocol
 
 from nscl_nl.parsers.language import program as p
@@ -25,12 +26,31 @@ class Reading:
     rank: int = field(default=0, repr=False)  # its place in the order of the question rules
 
 
+class SenseKind(Enum):
+    PERSON = auto()  # the name of somebody in the photo
+    LABEL = auto()  # what the owner wrote of that one photo: a keyword, a caption, the file's name
+    COLLECTION = auto()  # the name of a folder or an album, which speaks of many photos at once
+    PLACE = auto()
+    TIME = auto()
+    TEXT = auto()  # words that can be seen in the photo
+
+
+@dataclass(frozen=True)
+class Sense:
+    """One thing that a word or a phrase means in a library."""
+
+    fact: p.Truth
+    kind: SenseKind
+    is_whole: bool = True  # It is all of some tag or name, or somebody's first name.
+
+
 @dataclass(frozen=True)
 class Additions:
     """What one library adds to the language."""
 
     names: Sequence[str] = ()  # taught words
     rules: Sequence[FactRule] = ()
+    senses: Callable[[str], Sequence[Sense]] = lambda phrase: ()  # of a word or a phrase, in lower case
 
 
 class WordJudge(Protocol):

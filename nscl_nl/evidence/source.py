@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from nscl_nl.errors import UserError
-from nscl_nl.parsers.parser import FactRule
+from nscl_nl.parsers.parser import FactRule, Sense
 from nscl_nl.perception.settings import Perception
 
 if TYPE_CHECKING:
@@ -70,6 +70,10 @@ class Source(ABC, Generic[Value]):
 
     def rules(self, vocabulary: Vocabulary) -> tuple[FactRule, ...]:
         """The English rules that turn words of a search into this source's facts."""
+        return ()
+
+    def senses(self, phrase: str, vocabulary: Vocabulary) -> Iterable[Sense]:
+        """The facts that a plain word or phrase of a search may mean in this library."""
         return ()
 
     def fact(self, claim: str, values: Sequence[Value | None]) -> np.ndarray:
@@ -158,6 +162,11 @@ class DerivedSource(Source[Value]):
     @abstractmethod
     def derive(self, layers: Mapping[str, Any]) -> bytes:
         """The packed layer."""
+
+
+def certainly(holds: Sequence[bool] | np.ndarray) -> np.ndarray:
+    """The log-probabilities of a fact that is either true or false of each photo."""
+    return np.where(holds, np.float32(0), np.float32(-np.inf))
 
 
 def join_by_path(parts: Mapping[bytes, bytes]) -> bytes:

@@ -1,29 +1,40 @@
 """The sources of evidence, and what follows from having several."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from nscl_nl.errors import UserError
+from nscl_nl.evidence.camera import Camera
 from nscl_nl.evidence.dates import Dates
 from nscl_nl.evidence.detections import Detections
+from nscl_nl.evidence.file_metadata import Embedded, Sidecars
+from nscl_nl.evidence.names import Names
+from nscl_nl.evidence.places import Places
 from nscl_nl.evidence.regions import Regions
-from nscl_nl.evidence.source import DerivedSource, FileSource, PathSource, PixelSource, Source, Vocabulary
+from nscl_nl.evidence.source import DerivedSource, FileSource, Mark, PathSource, PixelSource, Source, Vocabulary
+from nscl_nl.evidence.tags import Tags
 from nscl_nl.evidence.text import Text
 from nscl_nl.evidence.videos import Videos
 from nscl_nl.parsers.language.program import Fact
-from nscl_nl.parsers.parser import FactRule
+from nscl_nl.parsers.parser import FactRule, Sense
 from nscl_nl.perception.settings import Perception
 from nscl_nl.scene import PhotoScene, Profile
 
 # Each comes after those that it needs. Their English rules run in this order.
 SOURCES: tuple[Source[Any], ...] = (
     Videos(),
-    Text(),
-    Dates(),
     Detections(),
     Regions(),
+    Embedded(),
+    Sidecars(),
+    Names(),
+    Text(),
+    Tags(),
+    Camera(),
+    Places(),
+    Dates(),
 )
 
 Packed = dict[str, bytes]  # a photo's layers as they are stored, by the names of their sources
@@ -82,9 +93,19 @@ def fact_rules(vocabulary: Vocabulary) -> tuple[FactRule, ...]:
     return tuple(rule for source in SOURCES for rule in source.rules(vocabulary))
 
 
+def senses_of(vocabulary: Vocabulary, phrase: str) -> list[Sense]:
+    return [sense for source in SOURCES for sense in source.senses(phrase, vocabulary)]
+
+
 def fact_on(fact: Fact, scenes: Sequence[PhotoScene]) -> np.ndarray:
     """[B]: a fact's log-probability on each scene."""
     return source_named(fact.source).fact(fact.claim, [scene.layers.get(fact.source) for scene in scenes])
+
+
+def marks_on(fact: Fact, scene: PhotoScene) -> Iterable[Mark]:
+    if fact.source not in scene.layers:
+        return ()
+    return source_named(fact.source).marks(fact.claim, scene.layers[fact.source])
 
 
 def details_of(scene: PhotoScene) -> dict[str, tuple[str, ...]]:

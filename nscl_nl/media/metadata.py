@@ -53,7 +53,8 @@ class Metadata:
     def unpack(packed: bytes) -> "Metadata":
         stated = dict(json.loads(packed)) if packed else {}
         stated["faces"] = [Face(name, tuple(box)) for name, box in stated.get("faces", ())]
-        return Metadata(**{name: tuple(value) if isinstance(value, list) else value for name, value in stated.items()})
+        stated |= {name: tuple(value) for name, value in stated.items() if isinstance(value, list)}
+        return Metadata(**stated)
 
 
 def merged(records: Iterable[Metadata]) -> Metadata:

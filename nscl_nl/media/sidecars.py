@@ -13,8 +13,9 @@ EDITED = ("edited", "effects", "smile", "mix", "bearbeitet", "bewerkt", "edytowa
           "editada", "editat", "ha editado", "redigeret", "redigert", "redigerad", "muokattu", "upraveno", "upravené",
           "szerkesztett", "düzenlendi", "изменено", "измененный", "編集済み", "已修改", "已編輯", "수정됨")  # fmt: skip
 ALBUM_FILES = ("metadata", "métadonnées", "metadaten", "metadatos", "metadati", "metadados", "metadane", "metadades",
-               "metagegevens", "metadatat", "metatiedot", "metaadatok", "metadáta", "metadate", "meta veri", "метаданные",
-               "метадані", "μεταδεδομένα", "メタデータ", "元数据", "中繼資料", "메타데이터")  # fmt: skip
+               "metagegevens", "metadatat", "metatiedot", "metaadatok", "metadáta", "metadate", "meta veri",
+               "метаданные", "метадані", "μεταδεδομένα", "メタデータ", "元数据", "中繼資料",
+               "메타데이터")  # fmt: skip
 
 _NUMBERED = re.compile(r"(.*?)(\(\d+\))?", re.DOTALL)
 _MEDIA_SUFFIXES = PHOTO_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES | {".mp"}

@@ -141,12 +141,12 @@ def _regions(fields: Fields) -> Iterator[tuple[str, list[float]]]:
         region, _, part = key.rpartition("/")
         if part == "PersonDisplayName" and key.startswith("MP."):
             yield fields.first(key), fields.numbers(f"{region}/Rectangle")
-        elif part == "Name" and re.fullmatch(r"(?:mwg-rs|acdsee-rs)\.Regions/RegionList\[\d+\]", region):
-            if fields.first(f"{region}/Type").lower() in ("face", "pet", ""):
-                area = [n for edge in "xywh" for n in fields.numbers(f"{region}/Area/{edge}")]
-                if len(area) == 4:  # these give the centre
-                    area[:2] = area[0] - area[2] / 2, area[1] - area[3] / 2
-                yield fields.first(key), area
+        is_listed = part == "Name" and re.fullmatch(r"(?:mwg-rs|acdsee-rs)\.Regions/RegionList\[\d+\]", region)
+        if is_listed and fields.first(f"{region}/Type").lower() in ("face", "pet", ""):
+            area = [number for edge in "xywh" for number in fields.numbers(f"{region}/Area/{edge}")]
+            if len(area) == 4:  # these give the centre
+                area[:2] = area[0] - area[2] / 2, area[1] - area[3] / 2
+            yield fields.first(key), area
 
 
 def _faces(fields: Fields, orientation: int) -> tuple[Face, ...]:

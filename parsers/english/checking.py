@@ -24,7 +24,7 @@ from nscl_nl.parsers.english.typed import (
     typed_words,
 )
 from nscl_nl.parsers.english.words import is_function_word
-from nscl_nl.parsers.parser import Additions, WordJudge
+from nscl_nl.parsers.parser import Additions, SenseKind, WordJudge
 from nscl_nl.parsers.tables import read_packed, word_list
 
 # Words that stand in the photo may be spelt in any way: "a sign that says boerien".
@@ -240,6 +240,11 @@ def _left_by_rules(text: str, additions: Additions) -> str:
     return with_plain_denials(without_shorthand(rest, additions.names), additions.names)
 
 
+def _is_known(word: str, additions: Additions) -> bool:
+    """Whether the owner wrote it. A sign in some photo does not make "Rose" anybody's name."""
+    return any(sense.kind is not SenseKind.TEXT for sense in additions.senses(word))
+
+
 def check_words(text: str, additions: Additions, judge: WordJudge | None, article: str = "a") -> Checked:
     """An unknown name stands in the checked text as `article` and "person"."""
     clean(text)  # This refuses an empty or overlong text before any work is done on it.
@@ -253,7 +258,7 @@ def check_words(text: str, additions: Additions, judge: WordJudge | None, articl
     doubtful = [at for at, word in enumerate(words) if is_free(word.start) and _is_doubtful(words, at)]
     if doubtful:
         left = {word.text for word in typed_words(_left_by_rules(text, additions))}
-        doubtful = [at for at in doubtful if words[at].text in left]
+        doubtful = [at for at in doubtful if words[at].text in left and not _is_known(words[at].text, additions)]
     if judge and any(not _is_english(words[at].text) for at in doubtful) and _is_foreign_sentence(words):
         return Checked(text, is_foreign=True)
     changes = list(_changes(words, doubtful, judge, article))

@@ -1,138 +1,185 @@
-"""Dates in a query ("in 2019", "last summer") become filters on the capture date."""
+"""Dates in a search ("in 2019", "prior to last summer", "july 4th") become facts about the capture date."""
 
-import calendar
 import re
-from collections.abc import Callable
-from datetime import date, timedelta
-from functools import reduce
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+from functools import partial
 
-from nscl_nl.errors import UserError
-from nscl_nl.parsers.language.program import Not, Or, Taken, TakenInMonth, Truth
+from nscl_nl.parsers import lexicon
+from nscl_nl.parsers.english import date_spans
+from nscl_nl.parsers.english.date_spans import (
+    DATED,
+    DAY,
+    DAY_NUMBER,
+    MONTH,
+    MONTHS,
+    NUMBER,
+    UNIT,
+    YEAR,
+    YEARLY,
+    holiday_in,
+    latest,
+)
+from nscl_nl.parsers.english.fact_phrases import FactPhrase, phrases_matching, take_facts
+from nscl_nl.parsers.english.typed import is_plain_noun
+from nscl_nl.parsers.english.words import is_function_word
+from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.language.holidays import Span
 from nscl_nl.parsers.tables import word_list
 
-Span = tuple[date, date]
-SpanRule = Callable[[re.Match[str], date], Span]
-
-MONTHS = ("january", "february", "march", "april", "may", "june", "july", "august", "september", "october",
-          "november", "december")  # fmt: skip
-SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}  # first months, northern hemisphere
-MONTH = "|".join([*MONTHS, "sept", *(month[:3] for month in MONTHS)])
-SEASON = "|".join(SEASONS)
-YEAR = r"(?:19|20)\d\d"
-NUMBER = "|".join([r"\d{1,3}", "an?", *word_list("number")])
-UNIT = "day|week|month|year"
-DAY = timedelta(days=1)
-DAYS_IN = {"day": 1, "week": 7, "month": 30.44, "year": 365.25}  # on average
+WHEN = rf"(?:the )?(?:{DATED}|{YEARLY})"
+TAKEN = r"(?:(?:taken|shot|made|dated) )?"
+BEFORE = r"before |prior to |(?:older|earlier) than |pre[ -]"
+AFTER = r"after |(?:newer|later|more recent|younger) than |post[ -]"
+UNTIL = r"(?:up )?(?:until|till|til) |up to (?:and including )?|through |on or before "
+SINCE = r"(?:ever )?since |(?:starting|beginning) (?:from |in )?|as of |on or after "
+ONWARDS = r" onwards?| forwards?| on(?=$|,)| (?:and|or) (?:later|newer|after(?=$|,))| (?:to|until|till) (?:now|date)|\+"
+BACKWARDS = r" (?:and|or) (?:earlier|older|before(?=$|,))"
+LEAP_YEAR = 2000  # in which every day of the calendar exists
+LOOK_LINGERS = 11  # days after a holiday in which a photo that looks like it is still of it, as up to Twelfth Night
 
 
-def _month(name: str) -> int:
-    return [month[:3] for month in MONTHS].index(name[:3]) + 1
+def _span(when: str, today: date) -> Span:
+    """With no year, it is the latest such time: "before May"."""
+    when = when.removeprefix("the ")
+    return latest(when, today) if _is_yearly(when) else date_spans.span(when, today)
 
 
-def _months(year: int, month: int, length: int = 1) -> Span:
-    """`length` months from `month`, which may lie outside 1..12."""
-    (first_year, first), (last_year, last) = (divmod(year * 12 + month - 1 + k, 12) for k in (0, length - 1))
-    return date(first_year, first + 1, 1), date(last_year, last + 1, calendar.monthrange(last_year, last + 1)[1])
+def _is_yearly(when: str) -> bool:
+    return bool(re.fullmatch(YEARLY, when.removeprefix("the ")))
 
 
-def _day(year: str, month: int, day: str) -> Span:
-    return (date(int(year), month, int(day)),) * 2
+def _taken(first: date, last: date) -> p.Truth:
+    return p.Taken(first.isoformat(), last.isoformat())
 
 
-def _units_ago(number: int, unit: str, today: date) -> Span:
-    if unit == "year":
-        return _months(today.year - number, 1, 12)
-    if unit == "month":
-        return _months(today.year, today.month - number)
-    if unit == "day":
-        return (today - number * DAY,) * 2
-    monday = today - (7 * number + today.weekday()) * DAY
-    return (monday + 5 * DAY if unit == "weekend" else monday), monday + 6 * DAY
+def on_any(first: date, last: date) -> p.Fact:
+    """These days of the calendar, in whatever year."""
+    start, end = (f"{day.day} {p.MONTH_NAMES[day.month - 1]}" for day in (first, last))
+    return p.Fact("dates", f"taken on any {start}" if start == end else f"taken from any {start} to {end}")
 
 
-def _number(text: str | None) -> int:
-    return int(text) if text and text.isdigit() else word_list("number").get(text or "", 1)
+def _during(when: str, today: date) -> p.Truth:
+    """A holiday is also in the photos that look like it."""
+    holiday, (first, last) = holiday_in(when), _span(when, today)
+    if not _is_yearly(when):
+        if not (holiday and holiday.look):
+            return _taken(first, last)
+        ended, ends = (holiday.days_in(year)[1] + LOOK_LINGERS * DAY for year in (last.year - 1, last.year))
+        season = _taken(max(ended + DAY, date(last.year, 1, 1)), max(ends, date(last.year, 12, 31)))
+        return p.Or(_taken(first, last), p.And(p.Photo(holiday.look), season))
+    if holiday:
+        on_the_day = p.Fact("dates", f"taken at any {holiday.name}")
+        return p.Or(on_the_day, p.Photo(holiday.look)) if holiday.look else on_the_day
+    return on_any(first, last) if first == last else p.TakenInMonth(first.month)
 
 
-def _recent(found: re.Match[str], today: date) -> Span:
-    days = DAYS_IN[found[2]] * _number(found[1])
-    return today - round(days) * DAY, today
+def _next_word(found: re.Match[str]) -> str:
+    following = re.match(r" ([^\W\d_]+)", found.string[found.end() :])
+    return following[1] if following else ""
 
 
-def _last_or_this(found: re.Match[str], today: date) -> Span:
-    month, length = (SEASONS[found[2]], 3) if found[2] in SEASONS else (_month(found[2]), 1)
-    spans = [_months(today.year - back, month, length) for back in range(3)]
-    if found[1] == "last":
-        return next(span for span in spans if span[1] < today)
-    return next(span for span in spans if span[0] <= today)
+def _describes_a_thing(found: re.Match[str]) -> bool:
+    """As in "a 1967 mustang", "80s clothes" and "a christmas tree", but not "my 2019 photos" or "2019 dogs"."""
+    when, following = found["when"].removeprefix("the "), _next_word(found)
+    if not following or following in word_list("photo") or is_function_word(following):
+        return False
+    if holiday_in(when):
+        return _is_yearly(when) and not (found["link"] and lexicon.is_participle(following))
+    if found["link"] or not re.fullmatch(r"'?\d+'?s?|\w+ies", when):
+        return False
+    if re.search(r"\ban? (?:\w+ )?$", found.string[: found.start()]):
+        return True
+    is_vehicle = lexicon.noun_entry(following).kind == "vehicle" and lexicon.singular(following) == following
+    is_definite = (
+        bool(re.search(r"\b(?:the|my|our|his|her) $", found.string[: found.start("when")])) or when != found[0]
+    )
+    is_made = is_plain_noun(following) and lexicon.noun_entry(following).kind != "place"
+    return is_vehicle or (is_made and (is_definite or not when.isdigit()))
 
 
-def _slashed(found: re.Match[str], _: date) -> Span:
-    first, second = int(found[1]), int(found[2])
-    if first != second and max(first, second) <= 12:
-        raise UserError(f"{found[0]} could be day/month or month/day; write it as YYYY-MM-DD or name the month")
-    return _day(found[3], min(first, second), str(max(first, second)))
+def _plain(found: re.Match[str], today: date) -> p.Truth | None:
+    """A month alone may be a name or a verb, so it is left to be one of that word's senses."""
+    when, before = found["when"], found.string[: found.start()]
+    if re.fullmatch(rf"(?:the )?(?:{MONTH})", when):
+        is_listed = re.search(rf"\b(?:in|from|during) (?:(?:{MONTH})(?:,| or| and) )+$", before)
+        is_a_month = found["link"] in ("in", "from", "during") or is_listed
+        return _during(when, today) if is_a_month and not when.startswith("the ") else None
+    if _describes_a_thing(found):
+        return None
+    if _is_yearly(when) and when[-1].isdigit() and not found["link"] and is_plain_noun(_next_word(found)):
+        return None  # "may 2 dogs"
+    return _during(when, today)
 
 
-FORMS: tuple[tuple[str, SpanRule], ...] = (
-    (rf"({YEAR})[-/.](\d\d?)[-/.](\d\d?)", lambda m, _: _day(m[1], int(m[2]), m[3])),
-    (rf"(\d\d?)[-/.](\d\d?)[-/.]({YEAR})", _slashed),
-    (rf"({YEAR})-(0\d|1[0-2])", lambda m, _: (_day(m[1], int(m[2]), "1")[0], _months(int(m[1]), int(m[2]))[1])),
-    (rf"(\d\d?)(?:st|nd|rd|th)? (?:of )?({MONTH}),? ({YEAR})", lambda m, _: _day(m[3], _month(m[2]), m[1])),
-    (rf"({MONTH}) (\d\d?)(?:st|nd|rd|th)?,? ({YEAR})", lambda m, _: _day(m[3], _month(m[1]), m[2])),
-    (rf"({MONTH}),? (?:of )?({YEAR})", lambda m, _: _months(int(m[2]), _month(m[1]))),
-    (rf"({SEASON}) (?:of )?({YEAR})", lambda m, _: _months(int(m[2]), SEASONS[m[1]], 3)),
-    (rf"({MONTH}) (last|this) year", lambda m, now: _months(now.year - (m[2] == "last"), _month(m[1]))),
-    (rf"({YEAR})'?s", lambda m, _: _months(int(m[1]), 1, 120)),
-    (rf"({YEAR})", lambda m, _: _months(int(m[1]), 1, 12)),
-    (r"(today)|yesterday", lambda m, now: _units_ago(not m[1], "day", now)),
-    (rf"(last|this) (weekend|{UNIT})", lambda m, now: _units_ago(m[1] == "last", m[2], now)),
-    (rf"(?:last|past) (?:({NUMBER}) )?({UNIT})s?", _recent),
-    (rf"({NUMBER}) ({UNIT})s? ago", lambda m, now: _units_ago(_number(m[1]), m[2], now)),
-    (rf"(last|this) ({SEASON}|{MONTH})", _last_or_this),
+def _between(found: re.Match[str], today: date) -> p.Truth | None:
+    """The first end takes what it lacks from the second: "from March to May 2020", "3 to 5 June 2020"."""
+    start, end = found["start"].removeprefix("the "), found["end"].removeprefix("the ")
+    if re.fullmatch(DAY_NUMBER, start):
+        if not (month := re.search(MONTH, end)):
+            return None
+        start = f"{start} {month[0]}"
+    if _is_yearly(start) and _is_yearly(end):
+        first, last = (date_spans.span(f"{each} {LEAP_YEAR}", today) for each in (start, end))
+        return on_any(first[0], last[1])
+    last = _span(end, today)
+    first = latest(start, last[1]) if _is_yearly(start) else _span(start, today)
+    return _taken(min(first, last)[0], max(first, last)[1])
+
+
+def _one_sided(found: re.Match[str], today: date) -> p.Truth | None:
+    if _is_yearly(found["when"]) and holiday_in(found["when"]) and is_plain_noun(_next_word(found)):
+        return None  # "before the christmas tree"
+    first, last = _span(found["when"], today)
+    sides = found.groupdict()
+    if sides.get("before"):
+        return _taken(date.min, first - DAY)
+    if sides.get("after"):
+        return _taken(last + DAY, date.max)
+    return _taken(date.min, last) if sides.get("until") else _taken(first, date.max)
+
+
+def _by_age(found: re.Match[str], today: date) -> p.Truth:
+    limit = date_spans.span(f"past {found['age']}", today)[0]
+    return _taken(date.min, limit - DAY) if found["older"] else _taken(limit, date.max)
+
+
+def _same_day(found: re.Match[str], today: date) -> p.Truth:
+    if not found["ago"]:
+        return on_any(today, today)
+    year = date_spans.span(found["ago"], today)[0].year
+    return _during(f"{today.day} {MONTHS[today.month - 1]} {year}", today)
+
+
+YEARS_AGO = rf"(?P<ago>last year|(?:{NUMBER}) years? ago)"
+AGE = rf"(?P<age>(?:{NUMBER}) (?:{UNIT})s?)"
+RULES = (
+    (rf"(?:on |from )?this day(?: {YEARS_AGO}| in (?:history|(?:past|previous|other) years))?", _same_day),
+    (rf"{YEARS_AGO} today", _same_day),
+    # "older than 5 years", "more than a year ago"
+    (rf"(?:from )?(?:(?P<older>older)|newer) than {AGE}(?! old| ago)", _by_age),
+    (rf"(?:from )?(?:(?P<older>more than|over|at least)|less than|under) {AGE} ago", _by_age),
+    # "from 2019 onwards", "2019 or earlier"
+    (rf"(?:(?:from|in|since) )?(?P<when>{WHEN})(?:{ONWARDS}|(?P<until>{BACKWARDS}))", _one_sided),
+    (rf"between (?P<start>{WHEN}|{DAY_NUMBER}) and (?P<end>{WHEN})", _between),
+    (rf"(?:(?:from|in) )?(?P<start>{WHEN}|{DAY_NUMBER}) (?:to|until|till|through|thru|-) (?P<end>{WHEN})", _between),
+    (rf"(?:(?:from|in) )?(?P<start>{YEAR})-(?P<end>{YEAR})", _between),
+    (rf"(?:from )?(?:(?P<before>{BEFORE})|(?P<after>{AFTER})|(?P<until>{UNTIL})|{SINCE})(?P<when>{WHEN})", _one_sided),
+    (rf"(?:(?:back )?(?P<link>in|on|from|during|of|at|over|within|around) )?(?P<when>{WHEN})", _plain),
 )
-WHEN = "(?:the )?(?:" + "|".join(re.sub(r"\((?!\?)", "(?:", form) for form, _ in FORMS) + ")"
-NEGATION = r"(?:(?:but|and) )?(?P<negated>(?:not|except|excluding) )?(?:(?:taken|shot) )?"
-PHRASE = re.compile(
-    rf"\b{NEGATION}(?:(?:between|from) (?P<start>{WHEN}) (?:and|to|until) (?P<end>{WHEN})"
-    rf"|(?P<years>{YEAR} ?(?:-|to) ?{YEAR})"
-    rf"|(?:(?P<side>before|after|since|until) |(?:in|on|from|during|of) )?"
-    rf"(?P<when>{WHEN}(?:(?:,| or| and) (?:in )?{WHEN})*)"
-    rf"|(?:in|from|during) (?P<month>{'|'.join(MONTHS)}))\b"
-)
 
 
-def _span(text: str, today: date) -> Span:
-    text = text.removeprefix("the ")
-    try:
-        return next(read(found, today) for form, read in FORMS if (found := re.fullmatch(form, text)))
-    except (ValueError, OverflowError):
-        raise UserError(f"There is no such date as {text!r}") from None
+def _phrases(text: str, today: date) -> Iterator[FactPhrase]:
+    """In "after 2018 and before 2020" both hold, so a range that is open at one end excludes no other."""
+    for pattern, read in RULES:
+        for phrase in phrases_matching(text, TAKEN + pattern, partial(read, today=today)):
+            yield replace(phrase, is_exclusive=read not in (_one_sided, _by_age))
 
 
-def _filter(found: re.Match[str], today: date) -> Truth:
-    if found["month"]:
-        return TakenInMonth(_month(found["month"]))
-    if found["when"]:
-        spans = [_span(when[0], today) for when in re.finditer(rf"{WHEN}\b", found["when"])]
-    else:
-        ends = [_span(end, today) for end in re.findall(YEAR, found["years"] or "") or (found["start"], found["end"])]
-        spans = [(min(ends)[0], max(ends)[1])]
-    first, last = spans[0]
-    sides = {"before": (date.min, first - DAY), "after": (last + DAY, date.max), "since": (first, date.max)}
-    spans[0] = {**sides, "until": (date.min, last)}.get(found["side"], spans[0])
-    filters: list[Truth] = [Taken(start.isoformat(), end.isoformat()) for start, end in spans]
-    return reduce(Or, filters)
-
-
-def split_dates(text: str, today: date) -> tuple[str, list[Truth]]:
-    """The text without its dates, and a filter for each. Quoted text is left alone."""
-    filters: list[Truth] = []
-
-    def take(found: re.Match[str]) -> str:
-        if text.count('"', 0, found.start()) % 2:
-            return found[0]
-        filters.append(Not(_filter(found, today)) if found["negated"] else _filter(found, today))
-        return " "
-
-    return " ".join(PHRASE.sub(take, text).split()), filters
+def split_dates(text: str, today: date) -> tuple[str, list[p.Truth]]:
+    """The text without its dates, and a fact for each."""
+    if not re.search(rf"\b(?:{WHEN}|{UNIT})s?\b", text):  # The rules take a while to compile.
+        return text, []
+    text = re.sub(rf"(?<!\w)({YEAR}), (?={YEAR}\b)", r"\1 or ", text)
+    return take_facts(text, _phrases(text, today))

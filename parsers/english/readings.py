@@ -9,6 +9,7 @@ from datetime import date
 from nscl_nl.errors import UserError
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.cleaning import clean
+from nscl_nl.parsers.english.alternatives import NO_THINGS, TakeFacts, either_fact, split_at_or, with_subject
 from nscl_nl.parsers.english.attachment import Sentence, attachments, check_size
 from nscl_nl.parsers.english.coverage import unused_words
 from nscl_nl.parsers.english.dates import split_dates
@@ -40,6 +41,7 @@ PHOTOS_OF = re.compile(
     rf"^(?:(?:all|any|some|every|of|the|my|our|an?|this is|which) )*{PHOTOS} "
     r"(?:of|showing|shows?|that shows?|where|in which) (?=.)"
 )
+LOOSE_ENDS = re.compile(r"^(?:and|but|of) |,? (?:and|but)$")  # what joined a fact to the rest
 ANY_PHOTO = p.Exist(p.Scene())
 DOUBTFUL = 0.05  # a reading less likely than this, against the best, is not worth showing
 MOST_WEIGHED_RELATIONS = 2  # in a longer description one attachment changes little
@@ -222,6 +224,23 @@ def ranked(readings: list[Reading]) -> list[Reading]:
     )
 
 
+def _request_readings(request: str, take: TakeFacts, names: Sequence[str]) -> list[Reading]:
+    sides = split_at_or(request, take)
+    taken = either_fact(*sides, take) if sides else take(request)
+    if sides and not taken:
+        first, second = (_request_readings(side, take, names)[0] for side in (sides[0], with_subject(*sides, take)))
+        either = p.Or(all_of(conjuncts(first.program)), all_of(conjuncts(second.program)))
+        return [Reading(either, triples=first.triples + second.triples, unused=first.unused + second.unused)]
+    assert taken
+    rest, facts = PHOTOS_OF.sub("", taken[0]).strip(" ,"), taken[1]
+    if facts:
+        rest = LOOSE_ENDS.sub("", rest)
+    if not rest or (facts and NO_THINGS.fullmatch(rest)):  # "photos", "my photos from 2019"
+        return [Reading(all_of(facts) if facts else ANY_PHOTO)]
+    readings = _weighed(ranked(_search_readings(Passage.parse(rest, names))))
+    return [replace(reading, program=all_of([*conjuncts(reading.program), *facts])) for reading in readings]
+
+
 def read_search(
     text: str, today: date | None = None, rules: Sequence[FactRule] = (split_dates,), names: Sequence[str] = ()
 ) -> list[Reading]:
@@ -232,15 +251,12 @@ def read_search(
             raise UserError("A search must be true or false of a photo; use Exist(...), Exactly(...) or the like")
         return [Reading(program)]
     request = with_plain_denials(REQUEST.sub("", clean(text)).removesuffix(" please"), names)
-    rest, dates = request, list[p.Truth]()
-    for rule in rules:
-        rest, facts = rule(rest, today or date.today())
-        dates += facts
-    rest = PHOTOS_OF.sub("", rest).strip(" ,")
-    only_dates = dates and re.fullmatch(
-        rf"(?:(?:all|any|the|my|our|of|taken|everything|anything|{PHOTOS})\b|\W)*", rest
-    )
-    readings = [] if only_dates else _search_readings(Passage.parse(rest, names)) if rest else []
-    if not readings:  # "photos", "my photos from 2019"
-        return [Reading(all_of(dates) if dates else ANY_PHOTO)]
-    return [replace(r, program=all_of([*conjuncts(r.program), *dates])) for r in _weighed(ranked(readings))]
+
+    def take(words: str) -> tuple[str, list[p.Truth]]:
+        facts: list[p.Truth] = []
+        for rule in rules:
+            words, found = rule(words, today or date.today())
+            facts += found
+        return words, facts
+
+    return _request_readings(request, take, names)

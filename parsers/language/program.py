@@ -159,6 +159,14 @@ class Exclude(Objects):
 
 
 @dataclass(frozen=True)
+class Marked(Objects):
+    """The `objects` of a photo of which `truth` holds. If its facts have boxes, only those around such a box."""
+
+    objects: Objects
+    truth: Truth
+
+
+@dataclass(frozen=True)
 class FilterMost(Objects):
     objects: Objects
     superlative: str
@@ -379,7 +387,7 @@ OPERATIONS: dict[str, type[Node]] = {
         *(Inverse, Same, Scene, Filter, Related, Relate, AERelate, Intersection, Union, Exclude, FilterMost, Unique),
         *(Count, Query, QueryPhoto, Choose, Exist, BelongTo, AEQuery, Exactly, AtLeast, AtMost),
         *(CGreaterThan, CLessThan, CEqual, Not, And, Or, Photo, Depicts, Weighed, Unknown),
-        *(Fact, Taken, TakenInMonth),
+        *(Fact, Marked, Taken, TakenInMonth),
     )
 }
 
@@ -398,7 +406,7 @@ def head_noun(node: Node) -> str | None:
     match node:
         case Filter(Scene(), noun):
             return noun
-        case Filter(inner) | Related(inner) | Exclude(inner) | FilterMost(inner) | Unique(inner):
+        case Filter(inner) | Related(inner) | Exclude(inner) | FilterMost(inner) | Marked(inner) | Unique(inner):
             return head_noun(inner)
         case Intersection(first, second):
             return head_noun(first) or head_noun(second)

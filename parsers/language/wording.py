@@ -29,6 +29,10 @@ def conjuncts(program: p.Program) -> list[p.Truth]:
     return [program]
 
 
+def _disjuncts(truth: p.Truth) -> list[p.Truth]:
+    return [*_disjuncts(truth.first), *_disjuncts(truth.second)] if isinstance(truth, p.Or) else [truth]
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural(noun)}"
 
@@ -150,6 +154,8 @@ def things(node: p.Node, many: bool = False) -> str:
             return f"{_before_relation(objects, many)} not {_relation(relation, one(others), many)}"
         case p.Exclude(objects, unwanted):
             return f"{things(objects, many)} other than {one(unwanted)}"
+        case p.Marked(objects, truth):
+            return f"{things(objects, many)} {in_words(truth)}"
         case p.FilterMost(objects, superlative):
             return f"{superlative} {things(objects, many)}"
         case p.Unique(objects):
@@ -199,6 +205,8 @@ def _closing_clause(truth: p.Truth) -> str:
             return in_words(truth)
         case p.Photo(phrase) if _is_style(phrase):
             return f"in {phrase}" if phrase.startswith(("a ", "an ")) else phrase
+        case p.Or() if all(map(_closing_clause, _disjuncts(truth))):
+            return in_words(truth)
         case p.Not(denied) if clause := _closing_clause(denied):
             return f"not {clause}"
     return ""
@@ -243,8 +251,9 @@ def in_words(node: p.Node) -> str:
             return f"not ({in_words(truth)})"
         case p.And():
             return _all_in_words(conjuncts(node))
-        case p.Or(first, second):
-            return f"({in_words(first)} or {in_words(second)})"
+        case p.Or():
+            options = [in_words(option) for option in _disjuncts(node)]
+            return f"({('; or ' if any(', ' in option for option in options) else ' or ').join(options)})"
         case p.Tally(objects, number):
             bound = {p.Exactly: "exactly", p.AtLeast: "at least", p.AtMost: "at most"}[type(node)]
             return f"{bound} {number} {things(objects, number != 1)}"

@@ -32,8 +32,8 @@ SEARCHES = {
     "a street with no sign that says stop": "a street, not saying “stop”",
     "a street without a bus that says school": "a street and not (a bus, saying “school”)",
     "a no parking sign saying tow": "a no parking sign, saying “tow”",
-    'a door that says "push" or "pull"': "a door and (saying “push” or saying “pull”)",
-    "a bus that says school or a taxi": "(a bus, saying “school” or a taxi)",
+    'a door that says "push" or "pull"': "a door, (saying “push” or saying “pull”)",
+    "a bus that says school or a taxi": "(a bus, saying “school”; or a taxi)",
 }
 
 
