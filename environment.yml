@@ -1,4 +1,4 @@
-# The packages that conda-forge builds better: CPU torch, spaCy's models and Detectron2.
+# The packages that conda-forge builds better: CPU torch, spaCy's models, Detectron2 and dlib.
 channels:
   - conda-forge
   - nodefaults
@@ -7,6 +7,8 @@ dependencies:
   - pip
   - setuptools<82  # Detectron2 imports pkg_resources
   - detectron2
+  - dlib>=20=cpu*
+  - face_recognition_models
   - pycocotools
   - pytorch-cpu>=2.10,<2.15
   - scikit-image>=0.26

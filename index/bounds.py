@@ -12,6 +12,7 @@ from nscl_nl.concepts.grounded import UNPLACED
 from nscl_nl.concepts.searchable import SearchConcepts
 from nscl_nl.evidence.sources import source_named
 from nscl_nl.executor import ANYWHERE, UNKNOWN, compared, weighed
+from nscl_nl.index.faces import Sightings
 from nscl_nl.index.summaries import EXPECTED, LARGEST_STORED_COUNT, UNSEEN, Columns, Summaries
 from nscl_nl.index.terms import FiledFact
 from nscl_nl.logspace import NEVER, log_not
@@ -54,6 +55,7 @@ class Bounds:
     concepts: SearchConcepts
     hopeful: bool = False
     filed: Mapping[p.Fact, FiledFact] = field(default_factory=dict)
+    people: Mapping[str, Sightings] = field(default_factory=dict)  # by their names
 
     def _all(self, value: float) -> Tensor:
         return torch.full((len(self.photos.ids),), float(value))
@@ -66,6 +68,8 @@ class Bounds:
         match node:
             case _ if (name := self._name(node)) in self.columns.nouns:
                 return torch.from_numpy(self.photos.nouns[:, self.columns.nouns[name]]).float() * (1 - ROUNDING)
+            case p.Filter(inner, word) if word in self.people:
+                return self._members(inner).minimum(torch.from_numpy(self.people[word].on(self.photos.ids)))
             case p.Filter(inner):
                 return self._members(inner)
             case p.Marked(inner, truth):
@@ -107,6 +111,8 @@ class Bounds:
     def _enough(self, objects: p.Objects, number: int) -> Tensor:
         """For a set to have `number` members, its class must, and there must be a partner for them."""
         noun = p.head_noun(objects)
+        if noun in self.people:
+            return self._members(objects)[0] * (1 - ROUNDING)
         if not noun or not (counted := self.concepts.counted_name(noun, self.columns.labels)):
             return self._all(0)
         whole = p.every(counted)

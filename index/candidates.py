@@ -7,8 +7,10 @@ import faiss
 import numpy as np
 
 from nscl_nl.concepts.searchable import SearchConcepts
+from nscl_nl.concepts.taught import TaughtSearch
 from nscl_nl.index.bounds import Bounds
 from nscl_nl.index.derived import Derived, Shard
+from nscl_nl.index.faces import affirmed_photos, sightings
 from nscl_nl.index.results import MATCH, Scope
 from nscl_nl.index.terms import filed_facts
 from nscl_nl.parsers.language import program as p
@@ -36,9 +38,14 @@ class Candidates:
         program = scope.narrowing(program)
         inside = np.array(derived.store.frames_in(scope.real_folder), np.int64) if scope.folder else None
         self._filed = filed_facts(derived.store, set(p.facts_in(program)))
+        taught = concepts.used_by(program, derived.labels) if isinstance(concepts, TaughtSearch) else {}
+        self._affirmed = [photo for each in taught.values() for photo in affirmed_photos(derived.store, each).tolist()]
+        people = sightings(derived.store, taught)
+        if hopeful and isinstance(concepts, TaughtSearch):
+            concepts = concepts.uncorrected()
         self._shards: list[tuple[Shard, np.ndarray]] = []  # minus infinity for a photo outside the scope
         for shard in derived.shards():
-            most = Bounds(derived.columns, shard.photos, concepts, hopeful, self._filed).most(program).numpy()
+            most = Bounds(derived.columns, shard.photos, concepts, hopeful, self._filed, people).most(program).numpy()
             is_wanted = shard.is_current if inside is None else shard.is_current & np.isin(shard.photos.ids, inside)
             self._shards.append((shard, most if is_wanted.all() else np.where(is_wanted, most, -np.inf)))
 
@@ -57,6 +64,14 @@ class Candidates:
             (shard.photos.ids, np.where(np.isin(shard.photos.ids, ids), most, -np.inf)) for shard, most in self._shards
         ]
         return _largest(parts, max(len(ids), 1))
+
+    def affirmed(self) -> list[int]:
+        """The photos in the scope that a user said show one of the program's words."""
+        found = (
+            shard.photos.ids[np.isin(shard.photos.ids, self._affirmed) & np.isfinite(most)]
+            for shard, most in self._shards
+        )
+        return [photo for ids in found for photo in ids.tolist()]
 
     def by_day(self, newest_first: bool) -> tuple[np.ndarray, np.ndarray]:
         """The photos that could match, in the order of their days, with a key that rises. The undated come last."""

@@ -18,11 +18,13 @@ from nscl_nl.concepts.nouns import within_counting
 from nscl_nl.concepts.taught import TaughtSearch, region_at
 from nscl_nl.errors import UserError
 from nscl_nl.evidence import videos
-from nscl_nl.evidence.sources import details_of, source_named, to_make, wanted_versions
+from nscl_nl.evidence.faces import FACES
+from nscl_nl.evidence.sources import details_of, source_named, to_make
 from nscl_nl.executor import Execution
 from nscl_nl.explanation import Explanation, Found, Step
 from nscl_nl.index.candidates import Candidates
 from nscl_nl.index.derived import Derived
+from nscl_nl.index.people import faces_note
 from nscl_nl.index.results import Hit, Results, Scope, Sort, hit_at, in_order
 from nscl_nl.index.scenes import Scenes
 from nscl_nl.index.search import LOG_MATCH, Search
@@ -60,7 +62,7 @@ class Finder:
         self._lock = threading.Lock()
 
     def _concepts(self) -> TaughtSearch:
-        return TaughtSearch(self._model.for_search, self._store.words())
+        return TaughtSearch(self._model.for_search, self._store.words.meanings())
 
     def _indexes(self, layouts: Layouts) -> list[Derived]:
         """One for each detector that has photos here, the one in use first."""
@@ -84,8 +86,11 @@ class Finder:
     def _layer_notes(self, program: p.Truth, layouts: Layouts) -> Iterator[str]:
         """What the layers that a search depends on could not tell it."""
         named = dict.fromkeys(fact.source for fact in p.facts_in(program))
+        if any(meaning.kind_of == "person" for meaning in self._concepts().names_in(program).values()):
+            named[FACES] = None
+            yield from filter(None, [faces_note(self._store)])
         perception = self._scenes.perception
-        wanted = wanted_versions(perception)
+        wanted = self._store.wanted_versions(perception)
         for layout in layouts:
             lacking = to_make({name: each.version for name, each in layout.items()}, wanted)
             if DETECTIONS not in layout:
@@ -164,6 +169,12 @@ class Finder:
         explanation = Explanation(Execution(self._concepts(), Batch([scene])))
         steps = explanation.steps(program)
         return _with_evidence(hit, explanation, program), steps
+
+    @torch.inference_mode()
+    def bound_objects(self, reading: Reading, scene: PhotoScene) -> tuple[Found, ...]:
+        concepts = self._concepts()
+        program = _runnable(reading, concepts, scene.profile.labels)[0]
+        return Explanation(Execution(concepts, Batch([scene]))).evidence(program)[0]
 
     def commonest(self, limit: int) -> list[tuple[str, int]]:
         present, counts = np.array(self._store.files.photos_in()), Counter[str]()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from nscl_nl.errors import UserError
 from nscl_nl.evidence.source import PixelSource
-from nscl_nl.evidence.sources import Packed, first_pass, names_of, to_make, wanted_versions
+from nscl_nl.evidence.sources import Packed, first_pass, names_of, to_make
 from nscl_nl.index.companions import LIVE_SECONDS, STILL_SUFFIXES, has_still
 from nscl_nl.index.files import TRY_AGAIN, Stamp, as_path, stamp_of
 from nscl_nl.index.metadata import Metadata, metadata_layers
@@ -55,7 +55,7 @@ class Indexer:
         self, store: Store, perception: Perception, perceiver: Callable[[], "Perceiver | Cluster"], progress: Progress
     ) -> None:
         self._store, self._files, self._load, self._progress = store, store.files, perceiver, progress
-        self._perception, self._wanted = perception, wanted_versions(perception)
+        self._perception, self._wanted = perception, store.wanted_versions(perception)
         self._version_ids: dict[str, int] = {}
         self._report = IndexReport()
         self._scan = Scan(store, self._report)

@@ -1,6 +1,6 @@
 """The Python API. The command line and the app only wrap it.
 
-`upkeep` writes the library, `finder` searches it, `words` teaches it, and `scenes` finds any photo's scene.
+`upkeep` writes the library, `finder` searches it, `words` and `people` teach it, and `scenes` finds any photo's scene.
 """
 
 import os
@@ -14,15 +14,19 @@ from typing import TYPE_CHECKING, Self
 from platformdirs import user_data_path
 
 from nscl_nl.concept_file import ConceptFile
+from nscl_nl.evidence.faces import FACES
 from nscl_nl.evidence.source import Vocabulary
 from nscl_nl.evidence.sources import fact_rules, senses_of
-from nscl_nl.index import upkeep, words
+from nscl_nl.index import upkeep
+from nscl_nl.index.lessons import Lessons
+from nscl_nl.index.people import People
 from nscl_nl.index.report import IndexReport, Progress
 from nscl_nl.index.results import Hit, Results, Scope, Sort, Status
 from nscl_nl.index.scenes import Scenes
 from nscl_nl.index.store import Store
 from nscl_nl.index.terms import Terms
 from nscl_nl.index.upkeep import PathLike
+from nscl_nl.index.words import Words
 from nscl_nl.parsers.language.program import facts_in
 from nscl_nl.parsers.language.program_text import check_length
 from nscl_nl.parsers.parser import Additions, Reading
@@ -35,6 +39,7 @@ if TYPE_CHECKING:
     from nscl_nl.index.finder import Finder
 
 EVERYWHERE = Scope()
+REVIEWED_FROM = 1000  # of a word's best results
 
 
 def _path(photo: PathLike) -> Path:
@@ -56,6 +61,9 @@ class Library:
         self.concepts = ConceptFile(Path(concepts) if concepts else None)
         self._store = Store(self.path)
         self._scenes = Scenes(self._store, self.concepts, detector_name(detector) if detector else None)
+        self._lessons = Lessons(self._store, self.concepts, self._scenes)
+        self.taught = Words(self._store, self._lessons, lambda text: self.parse(text, question=False)[0].program)
+        self.people = People(self._store, self._lessons, self.taught)
         self._loaded_finder: Finder | None = None
         self._loading = threading.Lock()
 
@@ -100,7 +108,9 @@ class Library:
         A named folder keeps its `exclude` until given another. With no folder named, every folder adds `exclude` to
         its own. `ray` is the address of a Ray cluster on which to run the models.
         """
-        return upkeep.index(self._store, self.concepts, self._scenes, folders, exclude, progress, ray)
+        report = upkeep.index(self._store, self.concepts, self._scenes, folders, exclude, progress, ray)
+        self._lessons.renew()
+        return report
 
     def forget_folder(self, folder: PathLike | None = None) -> int:
         """Discard the photos that only this folder brought in, or with none the deleted photos. Returns how many."""
@@ -131,7 +141,7 @@ class Library:
         check_length(text)
         vocabulary = Terms(self._store) if self.exists else Vocabulary()
         model = self.concepts.model
-        additions = Additions(self.words(), fact_rules(vocabulary), partial(senses_of, vocabulary))
+        additions = Additions(self._store.words.names(), fact_rules(vocabulary), partial(senses_of, vocabulary))
         is_question = model.parser.is_question(text) if question is None else question
         found = model.read_question(text, additions) if is_question else []
         return found if found or question else model.parser.read_search(text, additions)
@@ -159,7 +169,7 @@ class Library:
         """The probability that one photo matches a search."""
         finder, reading = self._finder, self.parse(text, question=False)[0]
         named = [fact.source for fact in facts_in(reading.program)]
-        return finder.score(reading, self._scenes.of(_path(photo), also=named))
+        return finder.score(reading, self._scenes.of(_path(photo), also=[*named, *self._face_layer()]))
 
     def similar(self, photo: PathLike, box: Box | None = None, *, top: int = 20, scope: Scope = EVERYWHERE) -> Results:
         """The photos most like this one, or holding something most like what is in `box`."""
@@ -182,7 +192,21 @@ class Library:
         """The concepts found in the most photos, each with its number of photos."""
         return self._finder.commonest(limit)
 
-    # Asking and teaching
+    # Asking and teaching. `taught` and `people` have the rest.
+
+    def _face_layer(self) -> list[str]:
+        """What a photo outside the library needs, if anyone could be recognised in it."""
+        return [FACES] if self._lessons.people() and not self.people.note else []
+
+    def objects(self, photo: PathLike) -> list[tuple[str, Box]]:
+        """The class and box of each object that is detected in a photo."""
+        return self._scenes.of(_path(photo), any_detector=True).objects()
+
+    def _matched_box(self, search: str, photo: PathLike) -> Box | None:
+        """The detected object that a search finds in a photo. Which person is meant is left for the faces to say."""
+        scene = self._scenes.of(_path(photo), any_detector=True)
+        subject = [found.box for found in self._finder.bound_objects(self.parse(search, question=False)[0], scene)][:1]
+        return next((box for label, box in scene.objects() if box in subject and label != "person"), None)
 
     def ask(self, photo: PathLike, question: str, choices: Iterable[str] = (), *, symbolic: bool = False) -> "Answer":
         """Answer a question about any photo. With `symbolic`, the reader model is never loaded."""
@@ -190,24 +214,44 @@ class Library:
         from nscl_nl.answering.from_text import layers_needed
         from nscl_nl.batch import Batch
 
-        scene = self._scenes.of(_path(photo), also=layers_needed(question, readings))
-        image = None if symbolic else _path(photo)
-        return self.concepts.model.ask(question, readings, Batch([scene]), [*choices], words.taught(self._store), image)
+        scene = self._scenes.of(_path(photo), also=[*layers_needed(question, readings), *self._face_layer()])
+        image, taught = None if symbolic else _path(photo), self._store.words.meanings()
+        return self.concepts.model.ask(question, readings, Batch([scene]), [*choices], taught, image)
 
     def teach(
         self,
         word: str,
-        photos: Sequence[PathLike],
+        photos: Sequence[PathLike] = (),
         *,
         boxes: Sequence[Box | None] = (),
         unlike: Sequence[PathLike] = (),
+        found_by: str | None = None,
     ) -> str:
-        """Learn `word` from a few photos, optionally with a box each and counter-examples. Says what it learned."""
-        examples, others = [*map(_path, photos)], [*map(_path, unlike)]
-        return words.teach(self._store, self.concepts, self._scenes, word, examples, boxes, others)
+        """Add examples and counter-examples to a word or a person's name, and say what it is now learned as.
+
+        The word means the object in each photo's box; or else the one that the search `found_by` finds there; or
+        else what the examples share.
+        """
+        if found_by and not boxes:
+            boxes = [self._matched_box(found_by, photo) for photo in photos]
+        return str(self.taught.teach(word, [*map(_path, photos)], boxes, [*map(_path, unlike)]))
+
+    def correct(self, word: str, photo: PathLike, is_right: bool, box: Box | None = None) -> str:
+        """Say that a photo, or the object in `box`, is or is not `word`, which may be taught or ordinary.
+
+        That holds for the photo for good, and the word learns from it. Says what the word is now learned as.
+        """
+        return str(self.taught.correct(word, _path(photo), is_right, box))
+
+    def to_review(self, word: str, top: int = 5) -> list[Hit]:
+        """The photos whose answers would teach a word most, which are those that it is least sure of."""
+        results = self.search(self.taught.search_for(word), top=REVIEWED_FROM, near=True, explain=False)
+        return [self.why(results, hit)[0] for hit in self.taught.doubtful(word, results.hits)[:top]]
 
     def words(self) -> list[str]:
-        return list(words.taught(self._store))
+        """The taught words, in lower case."""
+        return [record.word for record in self._store.words.records() if record.names]
 
     def forget_word(self, word: str) -> None:
-        words.forget(self._store, word)
+        """`taught.restore` undoes it."""
+        self.taught.forget(word)

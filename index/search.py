@@ -176,7 +176,7 @@ class Search:
         if needs_scan and (vector := self.concepts.scan_vector(self.program, self.derived.labels)) is not None:
             hopes = self._candidates(hopeful=True)
             if (size := len(hopes)) > RUN_IN_FULL:
-                return self._with_vouched(hopes, self._by_scan(hopes, vector, size))
+                return self._with_vouched(hopes, self._by_scan(hopes, vector, size) | self.score(hopes.affirmed()))
         return self._by_bound(self._candidates())
 
     def run(self) -> list[tuple[int, float]]:

@@ -11,14 +11,16 @@ from pathlib import Path
 
 from nscl_nl.errors import UserError
 from nscl_nl.evidence import videos
-from nscl_nl.evidence.sources import Packed, in_search_index, scene_of, source_named, with_dependants
+from nscl_nl.evidence.sources import Packed, in_search_index, scene_of, source_named, wanted_versions, with_dependants
 from nscl_nl.index.database import Database
 from nscl_nl.index.files import Files
 from nscl_nl.index.schema import BLOCK_BITS, version_checksum
+from nscl_nl.index.word_store import WordStore
 from nscl_nl.perception.settings import Perception
 from nscl_nl.scene import PhotoScene, Profile
 
 DETECTIONS = "detections"
+SWITCHED_OFF = "switched off"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _ITEM = "coalesce(video, id)"  # a photo's own id, or that of a video's first frame
 HAS_A_FILE = "EXISTS (SELECT 1 FROM files WHERE files.photo = coalesce(photos.video, photos.id))"
@@ -53,7 +55,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.database = Database(folder)
-        self.files = Files(self.database)
+        self.files, self.words = Files(self.database), WordStore(self.database)
         self._rows, self._column, self._write = self.database.rows, self.database.column, self.database.write
         self._parsed: dict[tuple[object, ...], Version] = {}
 
@@ -65,6 +67,26 @@ class Store:
 
     def set_setting(self, name: str, value: str) -> None:
         self._write("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value)
+
+    def switched_off(self) -> list[str]:
+        """The sources that the user does not want in this library."""
+        return (self.setting(SWITCHED_OFF) or "").split() if self.database.exists else []
+
+    def wanted_versions(self, perception: Perception) -> dict[str, str]:
+        off = self.switched_off()
+        return {name: version for name, version in wanted_versions(perception).items() if name not in off}
+
+    def switch(self, source: str, on: bool) -> None:
+        """Switching off erases the source's layers. It is for a source that the search index does not read."""
+        with self.database.transaction():
+            others = [name for name in self.switched_off() if name != source]
+            self.set_setting(SWITCHED_OFF, " ".join(others if on else [*others, source]))
+            for number in () if on else self._column("SELECT id FROM versions WHERE source = ?", source):
+                self._write("DELETE FROM layers WHERE version = ?", number)
+                self._write("DELETE FROM terms WHERE source = ?", source)
+                self._write(
+                    "UPDATE photos SET layout = trim(replace(',' || layout || ',', ?, ','), ',')", f",{number},"
+                )
 
     def versions(self) -> dict[int, Version]:
         """By id. A damaged row is left out, so its layers count as not yet made."""
@@ -299,14 +321,3 @@ class Store:
     def key_since(self, photo: int, revision: int) -> bytes | None:
         """A photo's key, unless the record holds it only as it was before this revision."""
         return next(iter(self._column("SELECT key FROM photos WHERE id = ? AND revision >= ?", photo, revision)), None)
-
-    # Taught words
-
-    def words(self) -> dict[str, bytes]:
-        return dict(self._rows("SELECT word, concept FROM words WHERE forgotten IS NULL ORDER BY word"))
-
-    def set_word(self, word: str, concept: bytes) -> None:
-        self._write("INSERT OR REPLACE INTO words (word, concept) VALUES (?, ?)", word, concept)
-
-    def remove_word(self, word: str) -> bool:
-        return self._write("DELETE FROM words WHERE word = ?", word).rowcount > 0

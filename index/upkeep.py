@@ -1,6 +1,5 @@
 """Keeps a library current and whole: indexing, forgetting, and saying what it holds."""
 
-import json
 import os
 import random
 from collections.abc import Sequence
@@ -8,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from nscl_nl.concept_file import ConceptFile
+from nscl_nl.concepts.meanings import meaning_or_none
 from nscl_nl.errors import UserError
 from nscl_nl.evidence.sources import to_make, wanted_versions
 from nscl_nl.index import folders
@@ -103,7 +103,7 @@ def status(store: Store) -> Status:
         with suppress(OSError):  # a writer's scratch file may go at any moment
             size += file.stat().st_size
     unfinished: dict[str, int] = {}
-    wanted = wanted_versions(detector.perception if detector else Perception())
+    wanted = store.wanted_versions(detector.perception if detector else Perception())
     for layout, versions in store.layouts().items():
         for name in to_make({name: each.version for name, each in versions.items()}, wanted):
             unfinished[name] = unfinished.get(name, 0) + store.count_with_layout(layout)
@@ -115,20 +115,12 @@ def status(store: Store) -> Status:
         bytes=size,
         folders={root: files.count(root) for root in files.roots()},
         skipped=[Skipped(*row) for row in files.skipped()],
-        words=list(store.words()),
+        words=[record.word for record in store.words.records() if record.names],
         detector=detector.perception.detector if detector else None,
         encoder=ENCODER if detector else None,
         offline=len(files.offline()),
         unfinished=unfinished,
     )
-
-
-def _is_json(packed: bytes) -> bool:
-    try:
-        json.loads(packed)
-    except (TypeError, ValueError):
-        return False
-    return True
 
 
 def _problems(store: Store) -> list[str]:
@@ -147,7 +139,7 @@ def _problems(store: Store) -> list[str]:
     names_unknown = any(layout and len(layout.split(",")) > len(versions) for layout, versions in layouts.items())
     if names_unknown or (detector and store.setting(DETECTIONS) not in (None, str(detector.id))):
         found.append(f"the settings are damaged; {MENDED_BY_INDEXING}")
-    broken = [word for word, packed in store.words().items() if not _is_json(packed)]
+    broken = [record.word for record in store.words.records() if not meaning_or_none(record.concept)]
     return found + [f"the taught word {word!r} is damaged; teach it again" for word in broken]
 
 

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from font_source_sans_pro import SourceSansProSemibold  # Pillow's own font lacks accented letters
 from PIL import Image, ImageDraw, ImageFont
 
 from nscl_nl.media.photo import open_photo
+from nscl_nl.scene import Box
 
 if TYPE_CHECKING:
     from nscl_nl.explanation import Arrow, Found
@@ -17,14 +19,36 @@ COLOURS = ("#ffd23f", "#4cc9f0", "#ff7eb6", "#80ed99", "#ff9f45", "#c8b6ff")
 INK = "#14181f"
 TEXT_LINES, PEN_WIDTHS = 42, 280  # how many of each fit along the longer side
 BARB_WIDTHS, BARB_RADIANS = 6, 0.45  # an arrowhead's length, in pen widths, and its half angle
+CROP_REACH = 0.75  # from the middle of a crop to its edge, in lengths of the box
+CROPPED_FROM_PIXELS = 1_500_000  # a face in a group is still clear in a decode of this size
 
 
 def drawn(path: Path, side: int, objects: Sequence["Found"] = (), arrows: Sequence["Arrow"] = ()) -> Image.Image:
     """The photo within `side` pixels each way."""
     photo = open_photo(path, side * side)
-    scale = side / max(photo.size)
-    image = photo.image.resize([max(1, round(length * scale)) for length in photo.size], Image.Resampling.LANCZOS)
-    pen, font = ImageDraw.Draw(image), ImageFont.load_default(max(12, side // TEXT_LINES))
+    return with_boxes(photo.image, photo.size, side, objects, arrows)
+
+
+def cropped(path: Path, box: Box, side: int) -> Image.Image:
+    """A square of `side` pixels, with the box in its middle."""
+    photo = open_photo(path, CROPPED_FROM_PIXELS)
+    x1, y1, x2, y2 = (edge * photo.image.width / photo.size[0] for edge in box)
+    x, y, reach = (x1 + x2) / 2, (y1 + y2) / 2, CROP_REACH * max(x2 - x1, y2 - y1)
+    square = photo.image.crop((round(x - reach), round(y - reach), round(x + reach), round(y + reach)))
+    return square.resize((side, side), Image.Resampling.LANCZOS)
+
+
+def with_boxes(
+    picture: Image.Image,
+    size: tuple[int, int],
+    side: int,
+    objects: Sequence["Found"] = (),
+    arrows: Sequence["Arrow"] = (),
+) -> Image.Image:
+    """A picture of a photo within `side` pixels each way. The boxes are in pixels of the photo's own `size`."""
+    scale = side / max(size)
+    image = picture.resize([max(1, round(length * scale)) for length in size], Image.Resampling.LANCZOS)
+    pen, font = ImageDraw.Draw(image), ImageFont.truetype(SourceSansProSemibold, max(12, side // TEXT_LINES))
     width = max(2, side // PEN_WIDTHS)
 
     def tag(x: float, y: float, text: str, colour: str) -> None:

@@ -8,7 +8,7 @@ from nscl_nl.evidence.sources import marks_on
 from nscl_nl.executor import Execution
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import program as p
-from nscl_nl.parsers.language.wording import in_words, things
+from nscl_nl.parsers.language.wording import as_shown, in_words, things
 from nscl_nl.scene import Box
 
 MEMBER = 0.35  # a region likelier than this is shown as a member of a set
@@ -59,7 +59,7 @@ class Explanation:
 
     def _found(self, node: p.Node, region: int) -> Found:
         node = self._side(node, region)
-        label = p.head_noun(node) or self._label(region)
+        label = as_shown(p.head_noun(node) or self._label(region))
         return Found(label, self.scene.pixels(region), round(float(self.run(node)[self.at, region].exp()), 4))
 
     def _best(self, node: p.Objects | p.Object) -> int:

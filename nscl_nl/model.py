@@ -11,6 +11,7 @@ from nscl_nl.answering.attempt import Attempt
 from nscl_nl.answering.candidates import check_choices
 from nscl_nl.answering.kinds import asks_existence, checks_place_or_colour
 from nscl_nl.answering.weights import AnsweringWeights
+from nscl_nl.answering.who import answer_who
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.blended import Blended
 from nscl_nl.concepts.grounded import Grounded
@@ -18,6 +19,7 @@ from nscl_nl.concepts.searchable import SearchConcepts
 from nscl_nl.concepts.space import Space
 from nscl_nl.concepts.taught import Taught
 from nscl_nl.executor import Concepts
+from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.parser import Additions, Parser, Reading
 
 
@@ -69,7 +71,16 @@ class Model(ABC):
     ) -> Answer:
         """The answer with its trace. The vision-language model is consulted only if `photo` is given."""
         check_choices(choices)
-        return conclude(self.attempt(question, readings, batch, choices, taught), photo)
+        attempt = self.attempt(question, readings, batch, choices, taught)
+        concepts = attempt.run.concepts
+        assert isinstance(concepts, Taught)
+        if named := answer_who(attempt, concepts.individuals()):
+            scores = {named.answer: named.confidence}
+            return Answer(question, named.program, named.answer, named.confidence, "program", named.trace, scores)
+        if attempt.program and concepts.is_needed_for(attempt.program, batch):
+            # Neither the usual answers nor the vision-language model knows what this library was taught.
+            return conclude(attempt, None, by_program=isinstance(attempt.program, p.Truth | p.Count))
+        return conclude(attempt, photo)
 
 
 class GroundedModel(Model):

@@ -10,6 +10,7 @@ import numpy as np
 
 DIMENSIONS = 768
 CLASSES_KEPT = 3  # per box: enough to keep "truck" behind "car"
+LIKELY_SCORE = 0.5  # from this score, a detection is offered and taught as one of its class
 STEP = 0.35  # of a 4-bit code, in standard deviations: the least squared error for normal values
 MIDDLE_CODE = 7.5  # halfway along the codes 0 to 15, which stands for no difference from the centre
 
@@ -74,3 +75,12 @@ class PhotoScene:
     def in_pixels(self, fractions: Sequence[float]) -> Box:
         x1, y1, x2, y2 = (round(float(value) * side, 1) for value, side in zip(fractions, self.size * 2, strict=True))
         return x1, y1, x2, y2
+
+    def likely_objects(self) -> dict[int, str]:
+        """The class of each region that the detector is fairly sure of."""
+        likely = (self.class_scores[:, 0] >= LIKELY_SCORE).nonzero()[0].tolist()
+        return {1 + k: label for k in likely if (label := self.profile.labels[self.class_ids[k, 0]])}
+
+    def objects(self) -> list[tuple[str, Box]]:
+        """The same with their boxes, for a user to choose among."""
+        return [(label, self.pixels(region)) for region, label in self.likely_objects().items()]

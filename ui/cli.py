@@ -16,7 +16,7 @@ from typing import Any, NoReturn, get_args
 from nscl_nl.errors import UserError
 from nscl_nl.index.results import Sort
 from nscl_nl.ui import server
-from nscl_nl.ui.commands import queries, training, upkeep
+from nscl_nl.ui.commands import queries, teaching, training, upkeep
 from nscl_nl.ui.terminal import one_line, print_lines
 
 
@@ -65,6 +65,26 @@ def _add_search(search: argparse.ArgumentParser) -> None:
                        ("csv", "a table"), ("coco", "every box of the things named, as COCO JSON")):  # fmt: skip
         output.add_argument(f"--{name}", dest="format", action="store_const", const=name, help=f"print {text}")
     search.add_argument("--copy-to", type=Path, metavar="FOLDER", help="copy the photos there, never overwriting")
+
+
+def _add_teach(teach: argparse.ArgumentParser) -> None:
+    teach.add_argument("word", nargs="?")
+    teach.add_argument("photos", nargs="*", type=Path, metavar="PHOTO", help="examples, added to any that it has")
+    teach.add_argument("--box", type=box, action="append", default=[], metavar="X1,Y1,X2,Y2", help="one for each photo")
+    teach.add_argument("--found-by", metavar="SEARCH", help="learn the object that this search finds in each photo")
+    teach.add_argument(
+        "--not", dest="unlike", nargs="+", action="extend", default=[], metavar="PHOTO", help="counter-examples"
+    )
+    action = teach.add_mutually_exclusive_group()
+    action.add_argument("--list", action="store_true", help="list the taught words")
+    action.add_argument("--examples", action="store_true", help="list the word's examples, with their boxes")
+    action.add_argument("--review", action="store_true", help="list the photos whose answers would teach it most")
+    action.add_argument("--remove", metavar="PHOTO", help="take one of its examples back")
+    action.add_argument("--rename", metavar="NAME")
+    action.add_argument("--synonym", metavar="NAME", help="give it another name as well")
+    action.add_argument("--forget", metavar="WORD", help="forget a word or a synonym")
+    action.add_argument("--undo", action="store_true", help="bring back the word, or the last one forgotten")
+    action.add_argument("--erase", metavar="WORD", help="forget a word and its examples for good")
 
 
 def _add_vqa_files(parser: argparse.ArgumentParser, needs_answers: bool) -> None:
@@ -119,15 +139,21 @@ def build_parser() -> Parser:
     parse.set_defaults(takes_text=True)
     parse.add_argument("--queries", type=Path, metavar="FILE", help="one text a line")
 
-    teach = command("teach", upkeep.teach, "learn a word from about five photos")
-    teach.add_argument("word", nargs="?")
-    teach.add_argument("photos", nargs="*", type=Path, metavar="PHOTO")
-    teach.add_argument("--box", type=box, action="append", default=[], metavar="X1,Y1,X2,Y2", help="one for each photo")
-    teach.add_argument(
-        "--not", dest="unlike", nargs="+", action="extend", default=[], metavar="PHOTO", help="counter-examples"
-    )
-    teach.add_argument("--list", action="store_true", help="list the taught words")
-    teach.add_argument("--forget", metavar="WORD", help="forget one")
+    _add_teach(command("teach", teaching.teach, "learn a word from about five photos, or a person from one to three"))
+
+    correct = command("correct", teaching.correct, "say that a photo does or does not show a word, taught or ordinary")
+    correct.add_argument("photo", type=Path)
+    answer = correct.add_mutually_exclusive_group(required=True)
+    answer.add_argument("--is", dest="right", metavar="WORD")
+    answer.add_argument("--not", dest="wrong", metavar="WORD")
+    correct.add_argument("--box", type=box, metavar="X1,Y1,X2,Y2", help="only the object there, in pixels")
+
+    people = command("people", teaching.people, "list the named people, and the groups of unnamed faces")
+    action = people.add_mutually_exclusive_group()
+    action.add_argument("--top", type=positive, default=20, metavar="N", help="list at most N groups (default 20)")
+    action.add_argument("--name", nargs=2, metavar=("GROUP", "NAME"), help="teach a name from a group")
+    action.add_argument("--off", action="store_true", help="erase this library's faces, and look for no more")
+    action.add_argument("--on", action="store_true", help="look for faces again")
 
     status = command("status", upkeep.status, "show what the library holds")
     status.add_argument("--check", action="store_true", help="also verify all that is stored")

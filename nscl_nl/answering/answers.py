@@ -79,11 +79,11 @@ def _trusted_from(attempt: Attempt) -> float:
     return TRUST_EXISTENCE_FROM if asks_existence(best.program) else math.inf
 
 
-def _symbolic_scores(attempt: Attempt) -> tuple[Tensor, str]:
+def _symbolic_scores(attempt: Attempt, by_program: bool) -> tuple[Tensor, str]:
     """Log-probabilities of the candidates, and how they came about."""
     if not attempt.readings:
         return attempt.mixed_scores(), "no program fits, so the usual answers and the look of the photo"
-    if attempt.program_scores.max().exp() >= _trusted_from(attempt):
+    if by_program or attempt.program_scores.max().exp() >= _trusted_from(attempt):
         return attempt.program_scores.log_softmax(0), "the program's result"
     return attempt.mixed_scores(), "the program's result with the usual answers"
 
@@ -121,13 +121,13 @@ def _as_read(attempt: Attempt, read: TextAnswer) -> Answer:
     return Answer(attempt.question, None, read.answer, confidence, "text", read.trace, scores, notes=read.notes)
 
 
-def conclude(attempt: Attempt, photo: Path | None) -> Answer:
-    """The vision-language model is consulted only if `photo` is given."""
+def conclude(attempt: Attempt, photo: Path | None, by_program: bool = False) -> Answer:
+    """The vision-language model is consulted only if `photo` is given. With `by_program`, nor is the prior."""
     if read := answer_from_text(attempt):
         return _as_read(attempt, read)
     question, program, choices = attempt.question, attempt.program, attempt.choices
     candidates, explanation = list(attempt.candidates), Explanation(attempt.run)
-    scores, how = _symbolic_scores(attempt)
+    scores, how = _symbolic_scores(attempt, by_program)
     trace, by = (list(explanation.steps(program)), "program") if program else ([], "prior")
     referent, notes = _caveats(explanation, attempt.readings[0]) if program else ("", [])
     if program and not choices and (absent := _missing(explanation, program)):

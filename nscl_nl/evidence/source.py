@@ -68,6 +68,10 @@ class Source(ABC, Generic[Value]):
     def unpack(self, packed: bytes) -> Value:
         """The value of a layer of this or any released version. Damage raises `ValueError`."""
 
+    def is_installed(self) -> bool:
+        """Whether the libraries that make it are there. If not, no photo is held to lack it."""
+        return True
+
     def rules(self, vocabulary: Vocabulary) -> tuple[FactRule, ...]:
         """The English rules that turn words of a search into this source's facts."""
         return ()

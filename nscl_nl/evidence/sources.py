@@ -9,6 +9,7 @@ from nscl_nl.errors import UserError
 from nscl_nl.evidence.camera import Camera
 from nscl_nl.evidence.dates import Dates
 from nscl_nl.evidence.detections import Detections
+from nscl_nl.evidence.faces import Faces
 from nscl_nl.evidence.file_metadata import Embedded, Sidecars
 from nscl_nl.evidence.names import Names
 from nscl_nl.evidence.places import Places
@@ -27,6 +28,7 @@ SOURCES: tuple[Source[Any], ...] = (
     Videos(),
     Detections(),
     Regions(),
+    Faces(),
     Embedded(),
     Sidecars(),
     Names(),
@@ -52,9 +54,11 @@ def names_of(*kinds: type) -> tuple[str, ...]:
 
 
 def wanted_versions(perception: Perception) -> dict[str, str]:
-    """Of every layer that is stored."""
+    """Of every layer that is stored, and that can be made here."""
     stored = names_of(PixelSource, FileSource, PathSource, DerivedSource)
-    return {source.name: source.version(perception) for source in SOURCES if source.name in stored}
+    return {
+        source.name: source.version(perception) for source in SOURCES if source.name in stored and source.is_installed()
+    }
 
 
 def with_dependants(names: Sequence[str]) -> tuple[str, ...]:
@@ -77,7 +81,8 @@ def with_needs(names: Collection[str]) -> tuple[str, ...]:
 
 def to_make(stored: Mapping[str, str], wanted: Mapping[str, str]) -> tuple[str, ...]:
     """The layers that a photo lacks, given the version of each one that it has."""
-    return with_dependants([name for name, version in wanted.items() if stored.get(name) != version])
+    outdated = with_dependants([name for name, version in wanted.items() if stored.get(name) != version])
+    return tuple(name for name in outdated if name in wanted)
 
 
 def first_pass() -> tuple[str, ...]:

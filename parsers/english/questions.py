@@ -124,6 +124,15 @@ def _exists(found: Parts) -> Candidates:
     yield from ((reading.program, f"attachment {k}") for k, reading in enumerate(readings))
 
 
+@rule("Is a dog in this photo?", rf"{BE} (?P<rest>.+?)(?: (?:here|there|visible|present|in (?:it|this)))?")
+def _present(found: Parts) -> Candidates:
+    """The subject is one noun, or taught words, and nothing more is said of it."""
+    tokens = found["rest"].tokens
+    only_names = tokens[0].name and all(token.name or token.text in ("and", "or", ",") for token in tokens)
+    if only_names or found["rest"].match(r"(?:an?|any) \w+"):
+        yield from _exists(found)
+
+
 @rule(
     "Are the cup and the plate the same colour?",
     rf"(?:{BE}|{DO}) (?P<a>.+?)(?: and (?P<b>.+?))? (?:have |of )?"
@@ -204,6 +213,11 @@ def _most(found: Parts) -> Candidates:
 def _either(found: Parts) -> Candidates:
     subject = None if found["subject"].match(THIS) else _objects(found["subject"])
     yield p.Choose(p.Unique(subject or p.Scene()), found["a"].text, found["b"].text), ""
+
+
+@rule("Who is in this photo?", rf"who(?: {BE}| (?:do|can) you see|(?: {BE})? (?:this|that) person| {BE} (?:he|she))")
+def _who(found: Parts) -> Candidates:
+    yield p.QueryPhoto("name"), "photo"
 
 
 @rule("What is the man holding?", rf"(?P<word>what|who|whom) (?:{BE}|{DO}) (?P<rest>(?!an? ).+)")

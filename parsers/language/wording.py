@@ -16,9 +16,20 @@ SAYING = ("says", "saying", "say", "reads")
 
 
 class ProperName(str):
-    """A taught word in a program. It equals its plain text, and only tells the wording to use no article."""
+    """A taught word in a program. It equals its plain text, and only tells the wording how to show it."""
 
-    __slots__ = ()
+    shown: str  # As the user typed it.
+
+    def __new__(cls, word: str, shown: str | None = None) -> "ProperName":
+        name = super().__new__(cls, word)
+        name.shown = shown or getattr(word, "shown", word)
+        if name.shown == word and word.split()[0] not in word_list("article"):  # "Rex", but "our car"
+            name.shown = capwords(word)
+        return name
+
+
+def as_shown(word: str) -> str:
+    return word.shown if isinstance(word, ProperName) else word
 
 
 def conjuncts(program: p.Program) -> list[p.Truth]:
@@ -63,9 +74,9 @@ def _before_relation(subjects: p.Objects, many: bool) -> str:
 
 
 def _noun(noun: str, many: bool) -> str:
-    shown = plural(noun) if many and not lexicon.is_mass_noun(noun) else noun
-    is_capitalised = isinstance(noun, ProperName) and noun.split()[0] not in word_list("article")  # not "our car"
-    return capwords(shown) if is_capitalised else shown
+    if isinstance(noun, ProperName):  # "two Sootys", and not "Sooties"
+        return noun.shown + ("s" if many and not noun.endswith("s") else "")
+    return plural(noun) if many and not lexicon.is_mass_noun(noun) else noun
 
 
 def _is_finite_verb(word: str) -> bool:

@@ -48,7 +48,7 @@ def contents(folder):
     store = Store(folder)
     with closing(store.database):
         layers = {photo: store.layers(photo) for photo in store.files.photos_in()}
-        return layers, store.versions(), store.words(), store.files.folders(), store.files.stamps(Path("/"))
+        return layers, store.versions(), store.words.records(), store.files.folders(), store.files.stamps(Path("/"))
 
 
 def format_1_in(folder):

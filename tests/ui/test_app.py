@@ -116,7 +116,7 @@ def test_first_run_search_why_teach_export_and_ask(app, photos, tmp_path):
         with page.expect_download() as download:
             page.get_by_role("button", name="CSV").click()
         rows = csv.DictReader(Path(download.value.path()).read_text("utf-8-sig").splitlines())
-        assert [(row["path"], row["objects"]) for row in rows] == [(str(folder / TRICKY), "chelsea")]
+        assert [(row["path"], row["objects"]) for row in rows] == [(str(folder / TRICKY), "Chelsea")]
 
         page.goto(f"{address}/ask")
         page.get_by_text("Upload", exact=True).click()

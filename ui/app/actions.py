@@ -1,5 +1,6 @@
 """What can be done with results: teach a word from the picked ones, and take them out."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,17 +17,34 @@ def _clear_picks() -> None:
     st.session_state.update(picked=[], cleared=st.session_state.get("cleared", 0) + 1)
 
 
+def change_library(action: Callable[[], object], outcome: str | None = None) -> bool:
+    """For a callback that teaches. `show_outcome` then says how it went, and searches are run again."""
+    try:
+        action()
+    except UserError as error:
+        st.session_state.outcome = str(error), "problem"
+        return False
+    st.session_state.update(outcome=outcome and (outcome, "note"), refreshed=object())
+    return True
+
+
+def show_outcome() -> None:
+    with st.container():  # It is always there, so that what follows keeps its state.
+        if outcome := st.session_state.pop("outcome", None):
+            say(*outcome)
+
+
 def _learn() -> None:
     state = st.session_state
-    try:
-        learned = library().teach(state.word, state.picked)
-    except UserError as error:
-        state.taught = str(error)
+    if not state.picked:  # the second half of a double click
         return
-    state.update(
-        taught=f"Learned \u201c{state.word}\u201d as {learned}.", query=state.word, like=None, refreshed=object()
-    )
-    _clear_picks()
+    found_by = state.query if state.query.strip() and not state.get("like") else None
+    learned: list[str] = []
+    if change_library(lambda: learned.append(library().teach(state.word, state.picked, found_by=found_by))):
+        advice = library().people.note if learned == ["a kind of person"] else None
+        text = f"Learned \u201c{state.word}\u201d as {learned[0]}. {advice or 'People and words shows what it took.'}"
+        state.update(outcome=(text, "note"), query=state.word, like=None)
+        _clear_picks()
 
 
 def teach() -> None:
@@ -36,9 +54,7 @@ def teach() -> None:
         icon=":material/school:",
         key=f"teach-{st.session_state.get('cleared', 0)}",
     ):
-        say(
-            "Pick about five photos of one thing, such as your dog, and name it. This is not face recognition.", "quiet"
-        )
+        say("Pick about five photos of one thing, such as your dog, or three of a person, and name it.", "quiet")
         with st.form("teach", border=False):
             st.text_input("New word", key="word")
             st.form_submit_button("Learn it", type="primary", disabled=not picked, on_click=_learn)

@@ -9,11 +9,6 @@ from nscl_nl.ui.app.widgets import folder_form, indexing_progress, plain, say, s
 SKIPPED_SHOWN = 200
 
 
-def _forget(word: str) -> None:
-    library().forget_word(word)
-    st.session_state.refreshed = object()
-
-
 def show() -> None:
     status, job = library().status(), indexing()
     with st.container(horizontal=True, gap="large"):
@@ -55,9 +50,3 @@ def show() -> None:
                     if st.button(f"{plain(noun)} :gray[{photos:,}]"):
                         st.session_state.like = None
                         st.switch_page(st.session_state.pages["search"], query_params={"q": noun})
-        if status.words:
-            st.subheader("Taught words", anchor=False)
-            for word in status.words:
-                st.button(
-                    f"Forget {plain(word)}", icon=":material/close:", type="tertiary", on_click=_forget, args=(word,)
-                )

@@ -6,7 +6,7 @@ import streamlit as st
 from PIL import Image
 
 from nscl_nl.index import UserError
-from nscl_nl.ui.app import ask_page, library_page, search_page
+from nscl_nl.ui.app import ask_page, library_page, search_page, words_page
 from nscl_nl.ui.app.widgets import STYLE, say
 
 # An image of our own, since the browser would fetch a named icon from Google.
@@ -15,6 +15,7 @@ st.html(STYLE)
 st.session_state.pages = {
     "search": st.Page(search_page.show, title="Search", icon=":material/search:", url_path="search", default=True),
     "ask": st.Page(ask_page.show, title="Ask", icon=":material/help:", url_path="ask"),
+    "words": st.Page(words_page.show, title="People and words", icon=":material/school:", url_path="words"),
     "library": st.Page(library_page.show, title="Library", icon=":material/folder:", url_path="library"),
 }
 try:

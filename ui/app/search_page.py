@@ -195,8 +195,7 @@ def show() -> None:
     if (wanted := {name: str(value) for name, value in in_url.items() if value}) != st.query_params.to_dict():
         st.query_params.from_dict(wanted)
     indexing_progress()
-    if taught := state.pop("taught", None):
-        say(taught, "note")
+    actions.show_outcome()
     if state.query.strip() or state.get("like"):
         with st.spinner("Searching"):
             shown = _find(state.query, scope)

@@ -19,12 +19,14 @@ from nscl_nl.ui.app.state import indexing
 from nscl_nl.ui.terminal import one_line
 
 THUMBNAIL = (360, 270)
+BLANK = "#c9ccd1"
 STYLE = """<style>
 [data-testid=stMainBlockContainer] { padding: 5rem min(4vw, 3rem) 3rem; max-width: 84rem }
 [data-testid=InputInstructions] { display: none }
 .nscl { margin: 0; overflow-wrap: anywhere }
 .nscl.quiet { opacity: .7; font-size: .9rem }
 .nscl.name { opacity: .7; font-size: .8rem; white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
+.nscl.done { line-height: 2.5rem; opacity: .7 }
 .nscl.headline { font-size: 1.35rem; font-weight: 600 }
 .nscl.problem, .nscl.note { padding: .6rem .9rem; border-radius: .5rem; background: #d92d2019 }
 .nscl.note { background: #2563a819 }
@@ -68,7 +70,7 @@ def thumbnail(path: Path) -> bytes:
     try:
         return _thumbnail(path, split_moment(path)[0].stat().st_mtime_ns)
     except (UserError, OSError):
-        return jpeg(Image.new("RGB", THUMBNAIL, "#c9ccd1"))
+        return jpeg(Image.new("RGB", THUMBNAIL, BLANK))
 
 
 def step_row(step: Step) -> None:

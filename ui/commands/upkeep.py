@@ -1,4 +1,4 @@
-"""The commands that keep a library: `index`, `teach`, `status` and `forget`."""
+"""The commands that keep a library: `index`, `status` and `forget`."""
 
 import sys
 import time
@@ -60,22 +60,6 @@ def index(options: Namespace) -> None:
         _print_report(report, options.json)
         if options.watch:
             _watch(library, report, options)
-
-
-def teach(options: Namespace) -> None:
-    with open_library(options) as library:
-        if options.forget:
-            library.forget_word(options.forget)
-            lines = [f"Forgot {options.forget}"]
-        elif options.list:
-            lines = library.words()
-        else:
-            learned = library.teach(options.word or "", options.photos, boxes=options.box, unlike=options.unlike)
-            lines = [f"Learned {options.word} from {counted(len(options.photos), 'photo')}, as {learned}"]
-        if options.json:
-            print_json({"words": library.words()})
-        else:
-            print_lines(*lines)
 
 
 def _print_status(found: Status) -> None:

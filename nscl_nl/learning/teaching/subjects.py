@@ -1,0 +1,85 @@
+"""What a word's examples are photos of: an object of one of the detector's classes, or no object in particular."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from statistics import mean
+
+from nscl_nl.concepts.nouns import detector_link
+from nscl_nl.learning.teaching.classes import class_looks
+from nscl_nl.learning.teaching.examples import Example, positives
+from nscl_nl.learning.teaching.nouns import Nouns
+from nscl_nl.parsers import lexicon
+
+SHARED_FROM = 0.8  # The share of the examples that must show a class, for the word to become a kind of it.
+KEPT_FROM = 0.5  # The share with which it stays one.
+PORTRAIT_AREA = 0.4  # The share of the frame that a person takes in a photo of them.
+AREA_WEIGHT = 0.3  # Of the logarithm of an object's area, against that of its class's rarity.
+FIT_WEIGHT = 1.0  # Of how well the class's name fits the photos, likewise.
+NOUN_LEAD = 1.5  # A noun with no class that fits the photos this much better than any class is what they are of.
+NOUNS_ASKED = 50  # Only the best few nouns are looked up among the detector's classes.
+
+
+def share_showing(examples: Sequence[Example], label: str) -> float:
+    shown = positives(examples)
+    return mean(label in each.objects or each.label(each.chosen or 0) == label for each in shown) if shown else 1.0
+
+
+def chosen_class(examples: Sequence[Example]) -> str | None:
+    """The commonest class among the boxes that the user chose, and of equals the latest."""
+    labels = [example.label(example.chosen) for example in reversed(positives(examples)) if example.chosen]
+    return Counter(labels).most_common(1)[0][0]
+
+
+def _mean_log_area(examples: Sequence[Example], label: str) -> float:
+    return mean(math.log(each.area(region) + 1e-4) for each in examples if (region := each.largest(label)))
+
+
+def _is_portrait(example: Example) -> bool:
+    """Whether one person fills much of the photo and is the largest thing in it, with no animal to be the subject."""
+    areas = {label: max(map(example.area, regions)) for label, regions in example.objects.items()}
+    has_animal = any(lexicon.noun_entry(label).kind == "animal" for label in areas)
+    return not has_animal and areas.get("person", 0) >= max(PORTRAIT_AREA, *areas.values())
+
+
+def _class_fits(fits: dict[str, float], labels: Sequence[str], shared: set[str]) -> dict[str, float]:
+    """For each shared class, the fit of the best noun for such an object: "kitten" speaks for a cat."""
+    leading = sorted(fits, key=fits.__getitem__)[-NOUNS_ASKED:]
+    found = {label: fits.get(label, fits[leading[0]]) for label in shared}
+    for noun in leading:
+        link, classes = detector_link(noun, labels)
+        if link in ("same", "narrower") and classes[0] in found:
+            found[classes[0]] = max(found[classes[0]], fits[noun])
+    return found
+
+
+def shared_class(nouns: Nouns, examples: Sequence[Example], english: str | None) -> str | None:
+    """The class that the examples share and other photos lack. `english` is the word, if it has its usual meaning."""
+    shown = positives(examples)
+    labels = shown[0].scene.profile.labels
+    shares = {label: share_showing(shown, label) for example in shown for label in example.objects}
+    shared = {label for label, share in shares.items() if share >= SHARED_FROM}
+    link, classes = detector_link(english, labels) if english else ("", ())
+    if link or (english and lexicon.noun_entry(english).kind == "place"):
+        return max(sorted(shared.intersection(classes)), key=shares.__getitem__, default=None)
+
+    if shares.get("person") == 1 and all(map(_is_portrait, shown)):
+        return "person"
+
+    fits = dict(zip(nouns.words, nouns.fits(examples).tolist(), strict=True))
+    best, class_fits = max(fits, key=fits.__getitem__), _class_fits(fits, labels, shared)
+
+    def is_subject(label: str) -> bool:
+        """People stand about in all kinds of photo, and a place has its things: a bathroom is no kind of sink."""
+        is_strict = label == "person" or shares[label] < 1 or lexicon.noun_entry(best).kind == "place"
+        return fits[best] - class_fits[label] <= (0 if is_strict else NOUN_LEAD)
+
+    def evidence(label: str) -> tuple[bool, float]:
+        """Furniture is what other things lie on, so it is the subject only where they share nothing else."""
+        is_thing = shares[label] == 1 and label != "person" and not lexicon.is_kind_of(label, "furniture")
+        rarity, size = -math.log(class_looks().frequency(label)), _mean_log_area(shown, label)
+        return is_thing, shares[label] * rarity + AREA_WEIGHT * size + FIT_WEIGHT * class_fits[label]
+
+    if not any(map(is_subject, shared)):
+        return None
+    return max(sorted(label for label in shared if label != "person" or is_subject(label)), key=evidence)
