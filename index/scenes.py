@@ -52,6 +52,9 @@ class Scenes:
         with self._loading:
             if key not in self._perceivers:
                 self._perceivers[key] = Perceiver(*key)
+            recorded = self._store.detector() if self._store.database.exists else None
+            if recorded and recorded.profile and recorded.perception == key[0]:
+                self._perceivers[key].models.recorded_labels = recorded.profile.labels
             return self._perceivers[key]
 
     def for_indexing(self, ray: str | None) -> "Perceiver | Cluster":

@@ -77,7 +77,7 @@ class Faces(PixelSource[np.ndarray]):
         from nscl_nl.perception.faces import FaceModels
 
         detected, size = layers["detections"], np.tile(photo.image.size, 2)
-        person_ids = [k for k, label in enumerate(models.profile.labels) if label == "person"]
+        person_ids = [k for k, label in enumerate(models.labels) if label == "person"]
         scores = detected.class_scores[:, 0].astype(float)
         people = (np.isin(detected.class_ids[:, 0], person_ids) & (scores >= LEAST_PERSON_SCORE)).nonzero()[0]
         if not len(people):

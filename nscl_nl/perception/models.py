@@ -24,6 +24,7 @@ class Models:
 
     def __init__(self, perception: Perception, threads: int = 0, device: str | None = None) -> None:
         self.perception, self.threads, self.device = perception, threads, device
+        self.recorded_labels: tuple[str, ...] = ()  # the detector's, if a library knows them already
         self._loaded: dict[str, Any] = {}
         self._loading = threading.RLock()
 
@@ -53,6 +54,11 @@ class Models:
     @property
     def profile(self) -> Profile:
         return self.shared("profile", self._profile)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """For a layer that reads stored detections, and need not load the detector to know their classes."""
+        return self.recorded_labels or self.profile.labels
 
     @property
     def encoder(self) -> RegionEncoder:

@@ -75,7 +75,7 @@ def nothing_can_be_written():
 
 def test_the_migration_survives_a_kill_at_any_statement(tmp_path):
     expected = contents(format_1_in(tmp_path / "undisturbed"))
-    assert (len(expected[0]), list(expected[2])) == (2, ["chelsea"])
+    assert (len(expected[0]), [record.word for record in expected[2]]) == (2, ["chelsea"])
     (killed := tmp_path / "killed").mkdir()
     subprocess.run([sys.executable, "-c", KILLED_AT_EACH_STATEMENT, FORMAT_1, killed], check=True)
     assert len([*killed.iterdir()]) > 40
