@@ -10,8 +10,8 @@ import numpy as np
 
 from nscl_nl.evidence import text_matching as matching
 from nscl_nl.evidence.source import Details, Mark, PixelSource, Vocabulary
-from nscl_nl.parsers.language.written import SOURCE, phrase_in
-from nscl_nl.parsers.parser import FactRule
+from nscl_nl.parsers.language.written import SOURCE, phrase_in, saying
+from nscl_nl.parsers.parser import FactRule, Sense, SenseKind
 from nscl_nl.perception.lettering import Block, Word, box_around, text_of
 from nscl_nl.perception.settings import OCR, OCR_PIXELS, Perception
 
@@ -23,6 +23,7 @@ Blocks = tuple[Block, ...]
 
 ENDING = "-"  # It marks a term that is the end of a longer token, by which a word inside another is looked up.
 MOST_LOOKED_UP = 3  # A phrase's longest few words leave few enough photos to be checked in full.
+SHORTEST_GUESSED = 6  # In letters. A shorter word with no quotation marks must have been read exactly.
 DECIMALS = 4
 
 
@@ -44,14 +45,19 @@ def places_of(phrase: str, blocks: Blocks) -> list[Mark]:
     return sorted(places, key=lambda place: -place.score)
 
 
+def _terms_holding(token: str, vocabulary: Vocabulary) -> Iterator[str]:
+    """The library's terms that may be the token with a wrong letter, or the token run together with more."""
+    if matching.may_be_misspelt(token):
+        yield from (term for term in vocabulary.near(SOURCE, token) if not term.startswith(ENDING))
+    if matching.may_be_part(token):
+        yield from (*vocabulary.starting(SOURCE, token), *vocabulary.starting(SOURCE, ENDING + token))
+
+
 def _terms_like(token: str, vocabulary: Vocabulary) -> Iterator[str]:
     """A photo in which the token may be found has one of these terms."""
     yield token
     yield from (max(token[:cut], token[cut:], key=len) for cut in range(1, len(token)))  # It was read as two.
-    if matching.may_be_misspelt(token):
-        yield from vocabulary.near(SOURCE, token)
-    if matching.may_be_part(token):
-        yield from (*vocabulary.starting(SOURCE, token), *vocabulary.starting(SOURCE, ENDING + token))
+    yield from _terms_holding(token, vocabulary)
 
 
 class Text(PixelSource[Blocks]):
@@ -81,6 +87,19 @@ class Text(PixelSource[Blocks]):
         from nscl_nl.parsers.english.written import split_written
 
         return (split_written,)
+
+    def senses(self, phrase: str, vocabulary: Vocabulary) -> list[Sense]:
+        from nscl_nl.parsers.english.written import is_unlike_any_word, may_mean_text
+
+        tokens = matching.tokens(phrase)
+        if len(tokens) != 1 or " " in phrase:
+            return []
+        word = tokens[0]
+        is_read = vocabulary.has(SOURCE, word) and may_mean_text(word)
+        is_telling = word.isalpha() and (len(word) >= SHORTEST_GUESSED or not word.isascii())
+        if not is_read and is_telling and is_unlike_any_word(word):
+            is_read = any(_terms_holding(word, vocabulary))
+        return [Sense(saying(phrase), SenseKind.TEXT)] if is_read else []
 
     def fact(self, claim: str, values: Sequence[Blocks | None]) -> np.ndarray:
         phrase = phrase_in(claim)

@@ -23,6 +23,8 @@ class EitherSense:
         """Whether a sense of an ordinary noun is evidence for it."""
         if sense.kind in (SenseKind.PLACE, SenseKind.TIME):
             return self.known.is_bare(noun)
+        if sense.kind is SenseKind.TEXT:  # The name of an everyday thing never has this sense.
+            return not is_denied
         if sense.kind is not SenseKind.COLLECTION:
             return sense.kind is SenseKind.LABEL
         # A folder can be about an event or a place, but it does not put a dog in each of its photos.

@@ -9,10 +9,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
+from functools import cache, cached_property
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english import given_names
+from nscl_nl.parsers.english.checking import check_words
 from nscl_nl.parsers.english.fact_phrases import DENIAL, FactPhrase, is_quoted, take_facts
 from nscl_nl.parsers.english.frequencies import zipf
 from nscl_nl.parsers.english.given_names import NameUse
@@ -58,7 +59,7 @@ _CLAUSE_CLOSES = re.compile(
 
 
 @cache
-def _proper_nouns() -> frozenset[str]:
+def proper_nouns() -> frozenset[str]:
     return frozenset(read_packed("proper_nouns")["proper"])
 
 
@@ -105,9 +106,16 @@ class KnownWords:
     def __init__(self, text: str, additions: Additions, judge: WordJudge | None) -> None:
         self.senses, self._judge = cache(additions.senses), judge
         self.taught = tuple(additions.names)
-        self._typed = typed_words(text)
+        self._as_typed, self._typed = text, typed_words(text)
         self._text = "".join(character.lower()[0] for character in text).replace("\u2019", "'")
         self.beings = tuple(dict.fromkeys(self._beings()))  # the names of people and pets that were not taught
+
+    @cached_property
+    def _unreadable(self) -> set[str]:
+        """The words that would be unknown, or taken for typos, if the library did not know them."""
+        checked = check_words(self._as_typed, Additions(self.taught), self._judge)
+        typed = (*checked.unknown, *(word for word, _ in checked.corrections))
+        return {word for each in typed for word in _WORD.findall(each.lower())}
 
     def kinds(self, phrase: str) -> set[SenseKind]:
         return {sense.kind for sense in self.senses(phrase)}
@@ -116,7 +124,7 @@ class KnownWords:
         """Whether a word means something apart from this library."""
         if is_function_word(word) or word.isdigit():
             return True
-        if word in _proper_nouns() or given_names.name_use(word) is NameUse.ONLY:
+        if word in proper_nouns() or given_names.name_use(word) is NameUse.ONLY:
             return False
         if is_mainly_place(word) and self.is_bare(word):
             return False
@@ -188,7 +196,9 @@ class KnownWords:
             if " " in phrase and not is_name and not lexicon.senses(phrase) and not phrase.startswith("the "):
                 return True
         words = _WORD.findall(phrase)
-        if len(words) > 1 and (" " in phrase or kinds == {SenseKind.TEXT}):
+        if kinds == {SenseKind.TEXT}:  # One sign that says "Eiffel" must not hide the photos of the tower.
+            return not is_name and phrase in self._unreadable
+        if len(words) > 1 and " " in phrase:
             return False
         return not is_name and not all(map(self.is_ordinary, words))
 

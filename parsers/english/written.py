@@ -5,10 +5,15 @@ from datetime import date
 from functools import reduce
 
 from nscl_nl.parsers import lexicon
+from nscl_nl.parsers.english.frequencies import zipf
+from nscl_nl.parsers.english.given_names import NameUse, name_use
 from nscl_nl.parsers.english.passage import Passage
 from nscl_nl.parsers.english.quoting import HAVING, QUOTATION, THE_WORDS, VERB, WRITTEN
 from nscl_nl.parsers.english.readings import statement_readings
+from nscl_nl.parsers.english.senses import proper_nouns
 from nscl_nl.parsers.english.spelling import PHOTOS
+from nscl_nl.parsers.english.typed import is_derived, is_dictionary_word
+from nscl_nl.parsers.english.typos import correction
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.written import has_letters, saying
 
@@ -36,12 +41,32 @@ ALTERNATIVE = re.compile(r"^ or (?P<other>[^,]+)")
 NO_THINGS = re.compile(rf"(?:(?:and|but|with|of|all|any|the|my|{PHOTOS})\b|\W)*")
 
 LOOK_PERCENT = 30  # Too little for a match: a photo that only looks like the quoted words is a near miss.
+RARE_ZIPF = 4.3  # "Invoice" and "warranty" are rarer than this; "sale" and "open" stand on too many stray signs.
+SHORTEST_TRUSTED = 4  # In letters. Patterns are often read as shorter strings, which must not override a typo.
+INVISIBLE = ("idea", "unknown")  # kinds of noun
+
+
+def may_mean_text(word: str) -> bool:
+    """Whether a word with no quotation marks may be sought as text: "Zorvanto" or "invoice", but never "pizza"."""
+    if len(word) < SHORTEST_TRUSTED:
+        return (len(word) > 2 or not word.isascii()) and is_unlike_any_word(word)
+    is_name = name_use(word) is NameUse.ONLY or word in proper_nouns()
+    if is_name or not is_dictionary_word(word):
+        return not word.isdigit()
+    is_thing = lexicon.senses(word) or lexicon.noun_entry(word).kind not in INVISIBLE
+    is_action = word.endswith("ing") and lexicon.verb_base(word)
+    return not (is_thing or is_action or lexicon.is_colour(word)) and zipf(word) < RARE_ZIPF
+
+
+def is_unlike_any_word(word: str) -> bool:
+    """Whether it is neither English nor a typo, so that text which differs from it a little is the best guess."""
+    return not (word.isdigit() or is_dictionary_word(word) or is_derived(word) or correction(word))
 
 
 def _by_text_or_look(phrase: str) -> p.Truth:
     """Quotation marks also hold a phrase together, as in "hot dog", so a photo of the thing is found as well."""
     look = p.Photo(phrase)
-    is_thing, has_several_words = lexicon.noun_entry(phrase).kind not in ("idea", "unknown"), " " in phrase
+    is_thing, has_several_words = lexicon.noun_entry(phrase).kind not in INVISIBLE, " " in phrase
     if is_thing and has_several_words:
         return p.Or(saying(phrase), look)
     return p.Weighed(100 - LOOK_PERCENT, saying(phrase), look) if is_thing or has_several_words else saying(phrase)

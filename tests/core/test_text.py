@@ -1,6 +1,7 @@
 """Text in photos: reading it, matching it, and finding photos and answers by it."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,12 +10,16 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 from rapidfuzz.distance import Levenshtein
 
+from nscl_nl.concepts.word_judge import EncoderJudge
 from nscl_nl.errors import UserError
 from nscl_nl.evidence.source import Vocabulary
 from nscl_nl.evidence.text import Text, pack
 from nscl_nl.index import Library
 from nscl_nl.index.results import MATCH
+from nscl_nl.parsers.english.parser import EnglishParser
+from nscl_nl.parsers.language.wording import in_words
 from nscl_nl.parsers.language.written import saying
+from nscl_nl.parsers.parser import Additions
 from nscl_nl.perception.lettering import Word, text_of
 from nscl_nl.perception.ocr import TextReader
 
@@ -118,6 +123,30 @@ def test_the_terms_never_rule_out_a_photo_that_matches(text, data):
         assert all(vocabulary.terms & set(group) for group in TEXT.terms_needed(saying(phrase).claim, vocabulary))
 
 
+@pytest.mark.parametrize(
+    ("search", "expected"),
+    [
+        ("pizza", "a pizza"),
+        ("Sarah", "saying \u201csarah\u201d"),
+        ("a dgo", "a dog"),
+        ("zebar", "saying \u201czebar\u201d"),
+        ("warranty", "(a warranty or saying \u201cwarranty\u201d)"),
+    ],
+)
+def test_a_plain_word_means_text_only_if_it_is_rare_and_no_thing(search, expected):
+    senses = partial(TEXT.senses, vocabulary=Terms("pizza dgo Sarah zebar warranty"))
+    assert in_words(EnglishParser().read_search(search, Additions(senses=senses))[0].program) == expected
+
+
+def test_one_sign_does_not_hide_the_photos_of_what_it_names():
+    senses = partial(TEXT.senses, vocabulary=Terms("Eiffel"))
+    parser = EnglishParser(EncoderJudge())
+    with_sign, without = (
+        parser.read_search("the eiffel tower", each) for each in (Additions(senses=senses), Additions())
+    )
+    assert with_sign == without
+
+
 def test_the_layer_is_kept_whole_and_damage_is_noticed():
     blocks = blocks_of('naïve "東京" <b>')
     assert TEXT.unpack(pack(blocks)) == blocks
@@ -146,6 +175,9 @@ def signs(tmp_path_factory):
         ('"parking no"', []),
         ('photos without the word "parking"', ["2.png"]),
         ('"pizza"', ["2.png"]),
+        ("Zorvanto", ["1.png"]),
+        ("zorvento, no people", ["1.png"]),
+        ("no zorvanto", ["2.png"]),
         ("a bus that says pizza", []),
     ],
 )
