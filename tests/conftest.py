@@ -21,8 +21,12 @@ def own_library(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def rig(tmp_path, monkeypatch):
+def made_up_sources(monkeypatch):
     monkeypatch.setattr("nscl_nl.evidence.sources.SOURCES", made_up.SOURCES)
+
+
+@pytest.fixture
+def rig(tmp_path, made_up_sources):
     return Rig(tmp_path)
 
 

@@ -117,7 +117,7 @@ def details_of(scene: PhotoScene) -> dict[str, tuple[str, ...]]:
     """What the sources tell of a photo, each text once under its heading."""
     found: dict[str, tuple[str, ...]] = {}
     for source in SOURCES:
-        if source.name in scene.layers:
+        if type(source).details is not Source.details and source.name in scene.layers:  # others are not unpacked
             for heading, texts in source.details(scene.layers[source.name]).items():
                 found[heading] = tuple(dict.fromkeys([*found.get(heading, ()), *filter(None, texts)]))
     return {heading: texts for heading, texts in found.items() if texts}

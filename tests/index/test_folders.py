@@ -24,6 +24,9 @@ def one_of(items, choice):
     return sorted(items)[choice % len(items)]
 
 
+pytestmark = pytest.mark.usefixtures("made_up_sources")
+
+
 class Folders(RuleBasedStateMachine):
     """The plain model is the rule of docs/library.md, on dictionaries of relative paths."""
 

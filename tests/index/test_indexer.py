@@ -24,6 +24,7 @@ changes = st.one_of(
 )
 
 
+@pytest.mark.usefixtures("made_up_sources")
 @settings(max_examples=80)
 @given(st.lists(changes, max_size=20))
 def test_any_history_agrees_with_a_plain_model(history):
