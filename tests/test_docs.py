@@ -21,7 +21,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", PAGES[page], re.DOTALL)
 
 
-SEARCHES = re.findall(r"\| `(.+?)` \| (.+?) \|", PAGES["queries"].split("## Questions")[0])
+SEARCHES = re.findall(r"\| `(.+?)` \| (.+?) \|", PAGES["queries"].split("\n## ")[1])
 
 
 @pytest.mark.parametrize(("text", "reading"), SEARCHES)

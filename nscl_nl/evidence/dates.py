@@ -35,8 +35,12 @@ def _in_order_of_trust(layers: Mapping[str, Any]) -> Iterator[datetime | None]:
     shot, takeout = first([embedded.taken]), first(each.takeout.taken for each in beside)
     is_corrected = shot and takeout and abs(shot - takeout) > TIME_ZONES  # the owner changed it in Google Photos
     yield takeout if is_corrected else shot or takeout
-    yield first([embedded.digitised, *(each.xmp.digitised for each in beside)])
-    yield from (time_in_name(path.stem) for path in paths)
+    digitised = first([embedded.digitised, *(each.xmp.digitised for each in beside)])
+    named = next(filter(None, (time_in_name(path.stem) for path in paths)), None)
+    is_same_shot = (
+        named and digitised and abs(named - digitised) <= TIME_ZONES
+    )  # a name may be in UTC, or lack the hour
+    yield digitised if is_same_shot else named or digitised
     yield from (time_in_name(str(path.parent)) for path in paths)
 
 

@@ -23,6 +23,7 @@ Words = tuple[str, ...]
 
 DENIALS = ("no", "not", "without")
 LONGEST_WHOLE = 12  # words; nobody types a longer text whole
+SHORTEST_UNLISTED_STEM = 5  # letters; a shorter word that ends in "s" is seldom a plural
 SHORTEST_SYNONYM = 3  # letters; "US" and "LA" are also plain words
 _RUN = re.compile(r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0e7f])+")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -35,10 +36,16 @@ def _parts(run: str) -> list[str]:
     return [run] if is_hash else parts
 
 
+def is_given_name(word: str) -> bool:
+    return word in read_packed("dictionary_names")["uses"] or word in read_packed("names")
+
+
 def _stem(word: str) -> str:
     """The singular, unless that would turn James into jam."""
-    is_name = word in read_packed("dictionary_names")["uses"] or is_mainly_place(word)
-    return word if is_name else lexicon.singular(word)
+    if is_given_name(word) or is_mainly_place(word):
+        return word
+    is_unlisted = len(word) > SHORTEST_UNLISTED_STEM and word not in lexicon.headwords()  # "screenshots"
+    return re.sub("(?<!s)s$", "", word) if is_unlisted and lexicon.singular(word) == word else lexicon.singular(word)
 
 
 @lru_cache(maxsize=20_000)
@@ -48,25 +55,22 @@ def words_of(text: str) -> Words:
 
 
 def _ways_to_read(text: str) -> set[Words]:
-    """ "NewYork" is one word, and also two."""
+    """A name such as "NewYork" is one word, and also two."""
     return {words_of(text), words_of(_CAMEL_CASE.sub(" ", text))}
 
 
 def _means_otherwise(words: Words, start: int, end: int) -> bool:
     """Whether its neighbours change a phrase: "no dogs" and "hot dog" hold no dog, and "New York" is not York."""
     phrase, before, after = " ".join(words[start:end]), words[max(start - 2, 0) : start], words[end : end + 1]
-    if lexicon.senses(phrase) and [word for word in before if word not in ("a", "any", "the")][-1:] in _DENIED:
+    previous = next((word for word in reversed(before) if word not in ("a", "any", "the")), "")
+    if lexicon.senses(phrase) and previous in DENIALS:
         return True
     longer = [f"{word} {phrase}" for word in before[-1:]]
     if any(map(is_mainly_place, longer)):
         return True
     longer += [f"{phrase} {word}" for word in after]
-    is_name = phrase in read_packed("dictionary_names")["uses"]
     compounds = (each for each in longer if lexicon.entry(each).noun and not lexicon.is_kind_of(each, phrase))
-    return bool(lexicon.senses(phrase) or is_name) and not is_mainly_place(phrase) and any(compounds)
-
-
-_DENIED = [[word] for word in DENIALS]
+    return bool(lexicon.senses(phrase) or is_given_name(phrase)) and not is_mainly_place(phrase) and any(compounds)
 
 
 def holds(text: str, wanted: Words) -> bool:
@@ -144,7 +148,7 @@ class LabelledSource(Source[Value]):
         """A place is also found under its other names: "United States" finds the keyword "USA"."""
         synonyms = [each for each in place_spellings(phrase)[1:] if len(each) >= SHORTEST_SYNONYM]
         for field in self.fields:
-            for spelling in (phrase, *synonyms) if field.kind else ():
+            for spelling in (phrase, *synonyms):
                 if field.kind and has_words(vocabulary, field, spelling):
                     is_whole = vocabulary.has(self.name, field.whole_term(words_of(spelling)))
                     if spelling == phrase or (is_whole and field.kind is not SenseKind.PERSON):

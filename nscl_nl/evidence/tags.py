@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from nscl_nl.evidence.file_metadata import WRITTEN, records
-from nscl_nl.evidence.labels import Field, LabelledSource, holds, words_of
+from nscl_nl.evidence.labels import Field, LabelledSource, holds, is_given_name, words_of
 from nscl_nl.evidence.source import DerivedSource, Details, Mark, Vocabulary
 from nscl_nl.media.metadata import Metadata, merged
+from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import claims
 from nscl_nl.parsers.language.program import Fact
 from nscl_nl.parsers.parser import FactRule, SenseKind
@@ -25,6 +26,7 @@ def _keywords(tags: Metadata) -> Iterator[str]:
     names = {person.lower() for person in tags.people}
     yield from (keyword for keyword in tags.keywords if keyword.lower() not in names)
     yield from filter(None, (name.partition(" the ")[2] for name in names))
+    yield from (name for name in names if lexicon.entry(name).noun and not is_given_name(name))  # a face called "cat"
     yield from tags.locations
 
 

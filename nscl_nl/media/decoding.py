@@ -6,12 +6,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
-from datetime import datetime
 
 import numpy as np
 from PIL import Image, ImageCms
 
-from nscl_nl.media.exif import SIDEWAYS, UPRIGHT, capture_time, exif_of, orientation_in
+from nscl_nl.media.exif import SIDEWAYS, UPRIGHT, exif_of, orientation_in
 
 MAX_PIXELS = 260_000_000  # above any camera's, and about a gigabyte once decoded
 HUGE_PIXELS = 50_000_000  # larger photos are decoded one at a time, so that memory does not grow with the workers
@@ -27,7 +26,6 @@ class Undecodable(Exception):
 class Photo:
     image: Image.Image
     size: tuple[int, int]  # upright, before any reduction
-    taken: datetime | None
 
 
 def room_for(area: int) -> AbstractContextManager[object]:
@@ -50,13 +48,13 @@ def decode(image: Image.Image, pixels: int, orientation: int | None = None) -> P
             image.load()
             # Loading has already turned a TIFF or a HEIC upright, and has cleared its tag.
             exif, profile = exif_of(image), image.info.get("icc_profile")
-            taken, orientation = capture_time(exif), orientation or orientation_in(exif)
+            orientation = orientation or orientation_in(exif)
             small = _reduced(image, max(1, int(math.sqrt(image.width * image.height / pixels))))
         finally:
             image.close()
     if orientation in UPRIGHT:
         small = small.transpose(UPRIGHT[orientation])
-    return Photo(_to_srgb(small, profile), size[::-1] if orientation in SIDEWAYS else size, taken)
+    return Photo(_to_srgb(small, profile), size[::-1] if orientation in SIDEWAYS else size)
 
 
 def _bands(image: Image.Image, factor: int) -> Iterator[Image.Image]:

@@ -1,11 +1,8 @@
 """What a photo's EXIF block says. A damaged block says less, and never stops a photo from being read."""
 
 from contextlib import suppress
-from datetime import datetime
 
 from PIL import ExifTags, Image
-
-from nscl_nl.media.timestamps import written_time
 
 # For each EXIF orientation but the first, the turn that makes the stored pixels upright.
 UPRIGHT = {
@@ -32,13 +29,3 @@ def orientation_in(exif: Image.Exif) -> int:
         if (orientation := exif.get(ExifTags.Base.Orientation)) in UPRIGHT:
             return int(orientation)
     return 1
-
-
-def capture_time(exif: Image.Exif) -> datetime | None:
-    """When the shutter fired. EXIF's plain DateTime is the time of the last edit, so it is not used."""
-    for tag in (ExifTags.Base.DateTimeOriginal, ExifTags.Base.DateTimeDigitized):
-        with suppress(Exception):  # a damaged block
-            written = exif.get_ifd(ExifTags.IFD.Exif).get(tag) or exif.get(tag)
-            if taken := written_time(str(written)):
-                return taken
-    return None

@@ -81,9 +81,11 @@ def plain_texts(values: Iterable[object]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, map(plain_text, values))))[:MOST_TEXTS]
 
 
-def position_at(latitude: object, longitude: object) -> Position | None:
+def position_at(latitude: Any, longitude: Any) -> Position | None:
     """None unless these are coordinates. Devices write two zeros when they have no fix."""
-    if not (isinstance(latitude, int | float) and isinstance(longitude, int | float)):
+    try:
+        latitude, longitude = float(latitude), float(longitude)
+    except (TypeError, ValueError, OverflowError):
         return None
     is_on_earth = abs(latitude) <= 90 and abs(longitude) <= 180
-    return (float(latitude), float(longitude)) if is_on_earth and (latitude or longitude) else None
+    return (latitude, longitude) if is_on_earth and (latitude or longitude) else None

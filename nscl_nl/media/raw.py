@@ -3,7 +3,6 @@
 import io
 import re
 from contextlib import suppress
-from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from PIL import ExifTags, Image
 
 from nscl_nl.media.damage import JPEG_SIGNATURE
 from nscl_nl.media.decoding import Photo, Undecodable, decode, room_for
-from nscl_nl.media.exif import SIDEWAYS, capture_time, exif_of, orientation_in
+from nscl_nl.media.exif import SIDEWAYS, exif_of, orientation_in
 
 LARGEST_FILE = 2**30  # a file is read whole, and a larger one with a RAW name, such as `disk.raw`, is no photo
 SMALLEST_PREVIEW = 640  # pixels on the longer side; a smaller one is too coarse to find objects in
@@ -48,16 +47,13 @@ def decode_raw(path: Path, pixels: int) -> Photo | None:
             or _developed(raw, pixels, orientation)
             or _embedded_jpeg(content, smallest, pixels, orientation)
         )
-        taken = picture.taken or capture_time(_tiff_header(content)) or _libraw_time(raw)
-    return Photo(picture.image, _full_size(picture.size, sensor[::-1] if orientation in SIDEWAYS else sensor), taken)
+    return Photo(picture.image, _full_size(picture.size, sensor[::-1] if orientation in SIDEWAYS else sensor))
 
 
 def decode_unknown_raw(path: Path, pixels: int) -> Photo:
     """A TIFF-based RAW file that LibRaw does not know, as from a camera that is newer than it."""
     content = _content(path)
-    header = _tiff_header(content)
-    picture = _embedded_jpeg(content, SMALLEST_PREVIEW, pixels, orientation_in(header))
-    return Photo(picture.image, picture.size, picture.taken or capture_time(header))
+    return _embedded_jpeg(content, SMALLEST_PREVIEW, pixels, orientation_in(_tiff_header(content)))
 
 
 def _content(path: Path) -> bytes:
@@ -114,14 +110,6 @@ def _tiff_header(content: bytes) -> Image.Exif:
     except Exception:  # another container, or a damaged one
         return Image.Exif()
     return header
-
-
-def _libraw_time(raw: rawpy.RawPy) -> datetime | None:
-    """This is the last resort, since rawpy unpacks all the sensor data before it gives the time."""
-    with suppress(rawpy.LibRawError, ValueError, OverflowError, OSError):
-        if (stamp := raw.other.timestamp).year > 1970:  # LibRaw gives the epoch for no date
-            return stamp
-    return None
 
 
 def _full_size(preview: tuple[int, int], sensor: tuple[int, int]) -> tuple[int, int]:

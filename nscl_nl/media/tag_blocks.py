@@ -3,6 +3,7 @@
 A damaged or oversized block says nothing, and leaves the others to be read.
 """
 
+import json
 import mmap
 import re
 import threading
@@ -15,12 +16,13 @@ from typing import Any
 
 import exiv2
 
+from nscl_nl.media.formats import VIDEO_SUFFIXES
 from nscl_nl.media.metadata import Face, Metadata, Position, plain_text, plain_texts, position_at
 from nscl_nl.media.timestamps import written_time
 
 # Each tuple lists the fields that hold one thing, the most trusted first. XMP's are named without their namespaces.
 TAKEN = ("Exif.Photo.DateTimeOriginal", "Exif.Image.DateTimeOriginal", "exif.DateTimeOriginal", "photoshop.DateCreated")
-DIGITISED = ("Exif.Photo.DateTimeDigitized", "exif.DateTimeDigitized", "xmp.CreateDate")
+DIGITISED = ("Exif.Photo.DateTimeDigitized", "exif.DateTimeDigitized", "xmp.CreateDate", "Exif.GPSInfo.GPSDateStamp")
 KEYWORDS = ("dc.subject", "Iptc.Application2.Keywords")
 KEYWORD_PATHS = {"lr.hierarchicalSubject": "|", "digiKam.TagsList": "/", "MicrosoftPhoto.LastKeywordXMP": "/",
                  "mediapro.CatalogSets": "|"}  # fmt: skip
@@ -39,10 +41,13 @@ CAMERA_CAPTION = re.compile(
 )
 LARGEST_SIDECAR = 16 * 2**20  # bytes; develop settings with many masks reach a few megabytes
 LARGEST_FIELD = 2**20  # bytes
+SEARCHED_BYTES = 2 * 2**20  # at each end of a file, which is where every format keeps its metadata
+PACKET_START, RDF_END = b'<x:xmpmeta xmlns:x="adobe:ns:meta/">', b"</rdf:RDF>"
 
 _WANTED_EXIF = re.compile(
-    r"Exif\.(?:GPSInfo\.GPSL|(?:Image|Photo)\.(?:DateTime|XP|Rating|Make$|Model|Lens|Orie|ImageD))"
+    r"Exif\.(?:GPSInfo\.GPS[LD]|(?:Image|Photo)\.(?:DateTime|XP|Rating|Make$|Model|Lens|Orie|ImageD))"
 )
+_EXIF_BLOCK = re.compile(rb"(?:eXIf|Exif\0\0|EXIF.{4})(?=II\*\0|MM\0\*)", re.DOTALL)  # in PNG, JPEG or HEIC, and WebP
 _exiv2_lock = threading.Lock()  # its XMP parser keeps a global table of namespaces
 
 
@@ -86,21 +91,30 @@ def _texts(key: str, datum: Any) -> list[str]:
     return [_decoded(datum.toString())]
 
 
-def _fields(content: Any, only_xmp: bool) -> Fields:
-    found = Fields(list)
+def _read_into(found: Fields, content: Any, only_xmp: bool = False) -> bool:
+    """Adds the fields that Exiv2 finds in a file's bytes, and says whether it read them to the end."""
+    is_whole = False
     with _exiv2_lock, suppress(exiv2.Exiv2Error):
         exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
         image = exiv2.ImageFactory.open(content)
         with suppress(Exception):  # the blocks before the damaged one are kept
             image.readMetadata()
-        # For a sidecar Exiv2 makes up EXIF from the XMP, and shifts its times into this machine's zone.
+            is_whole = True
         for block in (image.xmpData(),) if only_xmp else (image.xmpData(), image.iptcData(), image.exifData()):
             for datum in block:
                 with suppress(Exception):  # any field may have any type
                     key = datum.key()
                     if (not key.startswith("Exif.") or _WANTED_EXIF.match(key)) and datum.size() <= LARGEST_FIELD:
                         found[re.sub(r"^Xmp\.|(?<=/)[\w-]+:", "", key)] += _texts(key, datum)
-    return found
+    return is_whole
+
+
+def _read_packet_into(found: Fields, content: bytes) -> None:
+    """An XMP packet, whatever surrounds it. Exiv2 would also make up EXIF from it, in this machine's time zone."""
+    start, end = content.find(b"<rdf:RDF"), content.rfind(RDF_END)
+    if 0 <= start < end:
+        packet = re.sub(rb"[\0-\x08\x0b\x0c\x0e-\x1f]", b"", content[start:end])  # XML allows no control characters
+        _read_into(found, PACKET_START + packet + RDF_END + b"</x:xmpmeta>", only_xmp=True)
 
 
 def _degrees(fields: Fields, axis: str) -> float | None:
@@ -207,21 +221,24 @@ def _orientation(fields: Fields, otherwise: int) -> int:
 
 def read_embedded(photo: Path) -> Metadata:
     """Exiv2 is given the bytes and never the path, which it might take for an address."""
+    fields = Fields(list)
     with photo.open("rb") as file:
         if not photo.stat().st_size:
             return Metadata()
-        fields = _fields(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), only_xmp=False)
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    is_video = photo.suffix.lower() in VIDEO_SUFFIXES
+    if is_video or not _read_into(fields, content):  # Exiv2 stops at a damaged block, so the others are looked for.
+        ends = content[:SEARCHED_BYTES] + content[max(len(content) - SEARCHED_BYTES, SEARCHED_BYTES) :]
+        _read_packet_into(fields, ends)
+        if not is_video and (exif := _EXIF_BLOCK.search(ends)):
+            _read_into(fields, ends[exif.end() :])
     return _metadata(fields, _orientation(fields, 1))
 
 
 def read_xmp(sidecar: Path, photo: Path) -> Metadata:
-    if not 0 < sidecar.stat().st_size <= LARGEST_SIDECAR:
+    if sidecar.stat().st_size > LARGEST_SIDECAR:
         return Metadata()
-    content = sidecar.read_bytes()
-    # Exiv2 knows a sidecar only by its first bytes, so whatever comes before the root element is left out.
-    root = re.search(rb"<(?:\w+:x[ma]pmeta|rdf:RDF)\b", content)
-    fields = _fields(
-        b'<?xpacket begin="" id="W5M0MpCehiHzreSzNTczkc9d"?>' + content[root.start() if root else 0 :], True
-    )
+    content, fields = sidecar.read_bytes(), Fields(list)
+    _read_packet_into(fields, content.decode(json.detect_encoding(content), errors="replace").encode())
     has_faces = any(_regions(fields))
     return _metadata(fields, _orientation(fields, read_embedded(photo).orientation if has_faces else 1))

@@ -144,13 +144,13 @@ def _showing(container: "InputContainer", stream: "VideoStream", moment: float) 
 def frame(file: Path, moment: float, pixels: int) -> Photo:
     """One frame as a player shows it, reduced to about `pixels`."""
     with _opened(file) as (container, stream):
-        shown, taken = _showing(container, stream, moment), _recording(container).taken
+        shown = _showing(container, stream, moment)
         width, height = round(shown.width * (stream.sample_aspect_ratio or Fraction(1))), shown.height
         shrink = max(1.0, math.sqrt(width * height / pixels))
         image = shown.to_image(width=math.ceil(width / shrink), height=math.ceil(height / shrink), interpolation="AREA")
         quarter_turns = round(shown.rotation / 90) % 4  # anticlockwise
     upright = image.rotate(90 * quarter_turns, Image.Resampling.NEAREST, expand=True)
-    return Photo(upright, (height, width) if quarter_turns % 2 else (width, height), taken)
+    return Photo(upright, (height, width) if quarter_turns % 2 else (width, height))
 
 
 def _first_date(*texts: str) -> datetime | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english.senses import KnownWords, facts_of, is_abstract
-from nscl_nl.parsers.english.statements import all_of, any_of
+from nscl_nl.parsers.english.statements import BEINGS, all_of, any_of
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.wording import conjuncts
 from nscl_nl.parsers.parser import Sense, SenseKind
@@ -38,7 +38,12 @@ class EitherSense:
         senses = self.known.senses(noun)
         if noun in self.known.taught:
             senses = [sense for sense in senses if sense.kind in (SenseKind.PERSON, SenseKind.LABEL)]
-        elif noun not in self.known.beings:
+        elif noun in self.known.beings:  # She is not in every photo of "Emma's wedding".
+            own = [sense for sense in senses if sense.kind not in (SenseKind.COLLECTION, SenseKind.TEXT)]
+            folders = [sense for sense in senses if sense.kind is SenseKind.COLLECTION]
+            is_tagged = any(sense.kind in (SenseKind.PERSON, SenseKind.LABEL) for sense in own)
+            senses = own + [sense for sense in folders if not is_tagged or (sense.is_whole and not is_denied)]
+        else:
             senses = [sense for sense in senses if self._counts(sense, noun, is_denied)]
         return facts_of(senses) if senses else None
 
@@ -68,22 +73,28 @@ class EitherSense:
                 return self._fact(phrase.removeprefix("a "), is_denied)
         return None
 
-    def _marked(self, node: p.Node, noun: str = "") -> p.Node:
+    def _bearers(self, name: str) -> p.Objects:
+        """Who can have a name. A mere keyword is as likely to be a pet's."""
+        if kind := name.partition(" the ")[2]:  # "Rex the dog"
+            return p.every(kind)
+        return p.every("person") if SenseKind.PERSON in self.known.kinds(name) else BEINGS
+
+    def _marked(self, node: p.Node, is_denied: bool, noun: str = "") -> p.Node:
         """A name becomes a person who bears it, or the thing that is said beside it: "my dog Rex"."""
         if self._is_being(node):
             assert isinstance(node, p.Filter)
-            fact = self._fact(node.concept)
+            fact = self._fact(node.concept, is_denied)
             assert fact
-            return p.Marked(p.every(noun or node.concept.partition(" the ")[2] or "person"), fact)
+            return p.Marked(p.every(noun) if noun else self._bearers(node.concept), fact)
         is_described = isinstance(node, p.Filter) and self._is_being(node.objects)
         if is_described and isinstance(node, p.Filter) and lexicon.noun_entry(node.concept).kind in ALIVE:
-            return self._marked(node.objects, node.concept)
-        return node.with_children(self._marked)
+            return self._marked(node.objects, is_denied, node.concept)
+        return node.with_children(lambda child: self._marked(child, is_denied))
 
     def _with_beings(self, truth: p.Truth, is_denied: bool) -> p.Truth:
         if (parts := self._parts(truth)) != [truth]:
             return all_of([self.rewritten(part, is_denied) for part in parts])
-        marked = self._marked(truth)
+        marked = self._marked(truth, is_denied)
         assert isinstance(marked, p.Truth)
         if not (isinstance(marked, p.Exist) and isinstance(marked.objects, p.Marked)):
             return marked

@@ -71,6 +71,12 @@ FRAMES: tuple[tuple[str, p.Truth], ...] = (
 )  # fmt: skip
 RAW = rf"(?:(?:shot|taken) )?(?:in raw(?: format)?{ENDS}|raw (?:files?|format)|raw(?= {FILES}\b)|{ALONE}raws?{ENDS})"
 
+FILE_FORMAT = (
+    r"(?:in )?(?<![\w.])\.?(?P<suffix>jpe?g|png|hei[cf]|avif|webp|gif|bmp|tiff?|jxl|dng|cr[23]|nef|arw|raf|orf|mp4|mov)"
+    r"(?:s| files?| format)?"
+)
+SAME_FORMAT = (("jpg", "jpeg"), ("tif", "tiff"), ("heic", "heif"))
+
 # Makers and product lines that people name with no "taken with" before them.
 DEVICES = ("iphone|ipad|pixel|galaxy|canon|nikon|sony|fuji(?:film)?|olympus|panasonic|lumix|pentax|leica|ricoh|gopro"
            "|dji|samsung|huawei|xiaomi|oneplus|motorola|nokia|kodak|hasselblad|sigma|minolta|casio")  # fmt: skip
@@ -126,11 +132,17 @@ def _before_collection(text: str, knows: Knows) -> Iterator[FactPhrase]:
             yield FactPhrase(lead.start(), found.end(), truth, is_exclusive=True)
 
 
+def _file_format(found: re.Match[str]) -> p.Truth:
+    suffixes = next((same for same in SAME_FORMAT if found["suffix"] in same), [found["suffix"]])
+    return any_of([claims.IN_FILE.of(f".{suffix}") for suffix in suffixes])
+
+
 def split_labels(text: str, _: date, knows: Knows) -> Taken:
     """Folders, albums, files, tags and captions that the search calls by those words."""
     announced = (phrase for opening, kinds in ANNOUNCED for phrase in _announced(text, opening, kinds, knows))
+    formats = phrases_matching(text, FILE_FORMAT, _file_format)
     raw = phrases_matching(text, RAW, lambda _: claims.RAW)
-    return take_facts(text, [*_before_collection(text, knows), *announced, *raw])
+    return take_facts(text, [*_before_collection(text, knows), *announced, *raw, *formats])
 
 
 def _rating(found: re.Match[str]) -> p.Truth | None:

@@ -13,7 +13,7 @@ from nscl_nl.parsers.english.senses import KnownWords, Label
 from nscl_nl.parsers.english.statements import all_of
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.program_text import looks_like_program
-from nscl_nl.parsers.language.wording import conjuncts
+from nscl_nl.parsers.language.wording import conjuncts, disjuncts
 from nscl_nl.parsers.parser import Additions, Reading, WordJudge
 
 ANY_PHOTO = p.Exist(p.Scene())
@@ -43,7 +43,8 @@ def _either(as_label: Reading, plain: Reading, label: Label) -> Reading:
     if p.Not(label.truth) in ours:
         return replace(plain, program=all_of([*theirs, p.Not(label.truth)]))
     only_ours, only_theirs = [t for t in ours if t not in theirs], [t for t in theirs if t not in ours]
-    if not (only_ours and only_theirs) or set(p.facts_in(label.truth)) <= set(p.facts_in(plain.program)):
+    is_covered = any({*disjuncts(label.truth)} <= {*disjuncts(truth)} for truth in theirs)
+    if is_covered or not (only_ours and only_theirs):
         return plain
     either = p.Or(all_of(only_ours), all_of(only_theirs))
     return replace(plain, program=all_of([either, *(t for t in ours if t in theirs)]), unused=as_label.unused)

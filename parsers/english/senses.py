@@ -20,6 +20,7 @@ from nscl_nl.parsers.english.given_names import NameUse
 from nscl_nl.parsers.english.names import find_names
 from nscl_nl.parsers.english.spelling import PHOTOS
 from nscl_nl.parsers.english.statements import any_of
+from nscl_nl.parsers.english.styles import is_style
 from nscl_nl.parsers.english.typed import (
     TypedWord,
     is_derived,
@@ -74,7 +75,7 @@ def _stretches(text: str) -> Iterator[tuple[int, int]]:
         for last in range(first, min(first + LONGEST_PHRASE, len(words))):
             if last > first and not _WITHIN_PHRASE.fullmatch(text, words[last - 1].end(), words[last].start()):
                 break
-            if start[0] != "s" or text[start.start() - 1 : start.start()] != "'":
+            if not any(text.endswith("'s", 0, edge.end()) for edge in (start, words[last])):
                 found.append((first - last, start.start(), words[last].end()))
     return ((start, end) for _, start, end in sorted(found))
 
@@ -122,7 +123,7 @@ class KnownWords:
 
     def is_ordinary(self, word: str) -> bool:
         """Whether a word means something apart from this library."""
-        if is_function_word(word) or word.isdigit():
+        if is_function_word(word) or word.isdigit() or is_style(word):
             return True
         if word in proper_nouns() or given_names.name_use(word) is NameUse.ONLY:
             return False

@@ -46,6 +46,10 @@ def _patterns() -> list[tuple[str, str, str]]:
     ]
 
 
+def is_style(word: str) -> bool:
+    return any(re.fullmatch(f"(?:{wordings.replace(',', '|')})s?", word) for _, _, wordings in table("styles"))
+
+
 def _is_about_photo(found: re.Match[str], part: str) -> bool:
     before, after = found.string[: found.start()].split(), found.string[found.end() :].split()
     previous = before[-1] if before else ""

@@ -40,8 +40,8 @@ def conjuncts(program: p.Program) -> list[p.Truth]:
     return [program]
 
 
-def _disjuncts(truth: p.Truth) -> list[p.Truth]:
-    return [*_disjuncts(truth.first), *_disjuncts(truth.second)] if isinstance(truth, p.Or) else [truth]
+def disjuncts(truth: p.Truth) -> list[p.Truth]:
+    return [*disjuncts(truth.first), *disjuncts(truth.second)] if isinstance(truth, p.Or) else [truth]
 
 
 def counted(number: int, noun: str) -> str:
@@ -216,7 +216,9 @@ def _closing_clause(truth: p.Truth) -> str:
             return in_words(truth)
         case p.Photo(phrase) if _is_style(phrase):
             return f"in {phrase}" if phrase.startswith(("a ", "an ")) else phrase
-        case p.Or() if all(map(_closing_clause, _disjuncts(truth))):
+        case p.Or() if all(map(_closing_clause, disjuncts(truth))):
+            return in_words(truth)
+        case p.Not(p.Or() as either) if _closing_clause(either):
             return in_words(truth)
         case p.Not(denied) if clause := _closing_clause(denied):
             return f"not {clause}"
@@ -246,6 +248,20 @@ def _all_in_words(truths: list[p.Truth]) -> str:
     return ", ".join([listed, *(_closing_clause(truth) for truth in clauses if truth not in subjects)])
 
 
+def _options_in_words(options: list[p.Truth]) -> list[str]:
+    """Senses of the same words are said together, as in: tagged or taken in \u201cparis\u201d."""
+    said: list[str] = []
+    last_words = ""
+    for option in options:
+        wording, mark, words = option.claim.partition(" \u201c") if isinstance(option, p.Fact) else ("", "", "")
+        if words and words == last_words:
+            said[-1] = f"{said[-1].removesuffix(mark + words)} or {wording}{mark}{words}"
+        else:
+            said.append(in_words(option))
+        last_words = words
+    return said
+
+
 def in_words(node: p.Node) -> str:
     match node:
         case p.Exist(p.Scene()):
@@ -258,13 +274,17 @@ def in_words(node: p.Node) -> str:
             return in_words(p.AtMost(objects, number - 1))
         case p.Not(p.Photo() | p.Taken() | p.TakenInMonth() | p.Fact() | p.Tally() as truth):
             return f"not {in_words(truth)}"
+        case p.Not(p.Or() as either):
+            options = _options_in_words(disjuncts(either))
+            return f"neither {' nor '.join(options)}" if len(options) > 1 else f"not {options[0]}"
         case p.Not(truth):
             return f"not ({in_words(truth)})"
         case p.And():
             return _all_in_words(conjuncts(node))
         case p.Or():
-            options = [in_words(option) for option in _disjuncts(node)]
-            return f"({('; or ' if any(', ' in option for option in options) else ' or ').join(options)})"
+            options = _options_in_words(disjuncts(node))
+            listed = ("; or " if any(", " in option for option in options) else " or ").join(options)
+            return f"({listed})" if len(options) > 1 else listed
         case p.Tally(objects, number):
             bound = {p.Exactly: "exactly", p.AtLeast: "at least", p.AtMost: "at most"}[type(node)]
             return f"{bound} {number} {things(objects, number != 1)}"

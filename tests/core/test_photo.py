@@ -19,6 +19,8 @@ from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
 from nscl_nl.media import decoding, jpeg_xl
 from nscl_nl.media.photo import UnreadablePhoto, is_photo, open_photo
+from nscl_nl.media.tag_blocks import read_embedded
+from nscl_nl.media.timestamps import written_time
 
 pillow_heif.register_heif_opener()
 STORED_AS = {  # what a camera stores, for each orientation tag
@@ -129,6 +131,10 @@ def write_raw(path, preview=None, compression=None, monochrome=False, dng=True):
         path.write_bytes(path.read_bytes() + packed(preview, "JPEG"))
 
 
+def taken(path):
+    return written_time(read_embedded(path).taken)
+
+
 JPEG_XL_COMPRESSION = 52546
 
 
@@ -138,7 +144,7 @@ def test_a_raw_file_is_never_read_from_its_thumbnail(tmp_path, name, monochrome)
     write_raw(tmp_path / name, monochrome=monochrome)
     photo = open_photo(tmp_path / name)
     left, right = np.array_split(np.asarray(photo.image), 2, axis=1)
-    assert (photo.size, photo.taken) == ((1500, 1000), TAKEN)
+    assert (photo.size, taken(tmp_path / name)) == ((1500, 1000), TAKEN)
     assert left.mean() > right.mean() + 50
 
 
@@ -146,7 +152,7 @@ def test_a_raw_file_is_never_read_from_its_thumbnail(tmp_path, name, monochrome)
 def test_sensor_data_that_cannot_be_unpacked_gives_the_preview_or_a_reason(tmp_path, dng):
     write_raw(tmp_path / "a.nef", picture(1500, 1000), JPEG_XL_COMPRESSION, dng=dng)
     assert_shows(tmp_path / "a.nef", picture(1500, 1000))
-    assert open_photo(tmp_path / "a.nef").taken == TAKEN
+    assert taken(tmp_path / "a.nef") == TAKEN
     write_raw(tmp_path / "b.nef", picture(160, 120), JPEG_XL_COMPRESSION, dng=dng)
     with pytest.raises(UnreadablePhoto, match="no usable preview"):
         open_photo(tmp_path / "b.nef")
@@ -189,7 +195,7 @@ def test_a_jpeg_repacked_as_jpeg_xl_is_upright_and_dated(tmp_path):
     Image.open(tmp_path / "a.jpg").save(tmp_path / "a", "JXL", lossless_jpeg=True)
     assert is_photo(tmp_path / "a")
     assert_shows(tmp_path / "a", picture())
-    assert open_photo(tmp_path / "a").taken == TAKEN
+    assert taken(tmp_path / "a") == TAKEN
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -207,7 +213,7 @@ def test_a_png_with_megabytes_of_xmp_keeps_its_date(tmp_path):
     picture().save(tmp_path / "a", "PNG", pnginfo=text, exif=dated_exif())
     assert is_photo(tmp_path / "a")
     assert_shows(tmp_path / "a", picture())
-    assert open_photo(tmp_path / "a").taken == TAKEN
+    assert taken(tmp_path / "a") == TAKEN
 
 
 @pytest.mark.parametrize("progressive", [False, True])
@@ -290,7 +296,7 @@ def test_capture_dates(tmp_path, written, expected):
     exif[ExifTags.Base.DateTime] = "2024:01:01 00:00:00"
     exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = written
     picture().save(tmp_path / "a.jpg", exif=exif)
-    assert open_photo(tmp_path / "a.jpg").taken == expected
+    assert taken(tmp_path / "a.jpg") == expected
 
 
 def noisy_jpeg():
