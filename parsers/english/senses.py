@@ -217,8 +217,8 @@ class KnownWords:
                     senses = [sense for sense in senses if sense.kind is not SenseKind.PERSON]
                 if is_place and re.search(rf"\b{_AT} (?:the )?$", text[:start]):  # nor about a sign with that word
                     senses = [sense for sense in senses if sense.kind is not SenseKind.TEXT]
-                if text[start:end] == "us":
-                    senses = [sense for sense in senses if sense.kind is SenseKind.PLACE]
+                if text[start:end] == "us":  # nor about a caption with "us" in it
+                    senses = [sense for sense in senses if sense.is_whole]
                 yield _with_links(text, start, end, facts_of(senses), is_exclusive=is_place)
 
     def take_settings(self, text: str, _: date) -> tuple[str, list[p.Truth]]:

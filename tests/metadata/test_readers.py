@@ -27,7 +27,7 @@ def saved(path, xmp=b"", orientation=1):
     exif[ExifTags.IFD.GPSInfo] = {1: "S", 2: (33, 51, 0), 3: "W", 4: (70, 30, 0)}
     if path.suffix == ".tif":
         exif[ExifTags.Base.XMLPacket] = xmp
-    Image.new("RGB", (64, 48)).save(path, exif=exif.tobytes() if path.suffix != ".tif" else exif, xmp=xmp)
+    Image.new("RGB", (64, 48)).save(path, exif=exif.tobytes(), xmp=xmp)
     return path
 
 

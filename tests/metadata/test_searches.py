@@ -25,13 +25,8 @@ from nscl_nl.parsers.language.program_text import read_program
 from nscl_nl.parsers.language.wording import in_words
 from nscl_nl.parsers.parser import Additions
 
-ROME, COPENHAGEN, EIFFEL_TOWER, BROOKLYN, ISTANBUL = (
-    (41.9, 12.49),
-    (55.68, 12.57),
-    (48.858, 2.294),
-    (40.7, -73.95),
-    (41, 29),
-)
+ROME, COPENHAGEN, EIFFEL_TOWER = (41.9, 12.49), (55.68, 12.57), (48.858, 2.294)
+BROOKLYN, ISTANBUL = (40.7, -73.95), (41, 29)
 EMMA_ON_THE_LEFT = mwg_face("Emma Smith", 0.1, 0.1, 0.1, 0.1)
 TAKEOUT = {"photoTakenTime": {"timestamp": "1625400000"}, "people": [{"name": "June"}], "favorited": True}
 # Each photo's things stand side by side, from the left.
