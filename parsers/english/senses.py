@@ -198,7 +198,8 @@ class KnownWords:
                 return True
         words = _WORD.findall(phrase)
         if kinds == {SenseKind.TEXT}:  # One sign that says "Eiffel" must not hide the photos of the tower.
-            return not is_name and phrase in self._unreadable
+            is_obscure = len(words) == 1 and zipf(phrase) < THING_ZIPF and not self.is_ordinary(phrase)
+            return not is_name and (is_obscure or phrase in self._unreadable)
         if len(words) > 1 and " " in phrase:
             return False
         return not is_name and not all(map(self.is_ordinary, words))

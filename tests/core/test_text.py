@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 from rapidfuzz.distance import Levenshtein
 
-from nscl_nl.concepts.word_judge import EncoderJudge
 from nscl_nl.errors import UserError
 from nscl_nl.evidence.source import Vocabulary
 from nscl_nl.evidence.text import Text, pack
@@ -58,6 +57,19 @@ class Terms(Vocabulary):
 
     def near(self, source, term):
         return [each for each in self.terms if Levenshtein.distance(each, term) <= 1]
+
+
+class CredulousJudge:
+    """It takes every word for a visible thing."""
+
+    def chances(self, phrase):
+        return {"thing": 1.0, "name": 0.0, "nonsense": 0.0}
+
+    def translation(self, word):
+        return None
+
+    def means_same(self, word, other):
+        return False
 
 
 @pytest.fixture(scope="module")
@@ -140,11 +152,17 @@ def test_a_plain_word_means_text_only_if_it_is_rare_and_no_thing(search, expecte
 
 def test_one_sign_does_not_hide_the_photos_of_what_it_names():
     senses = partial(TEXT.senses, vocabulary=Terms("Eiffel"))
-    parser = EnglishParser(EncoderJudge())
+    parser = EnglishParser(CredulousJudge())
     with_sign, without = (
         parser.read_search("the eiffel tower", each) for each in (Additions(senses=senses), Additions())
     )
     assert with_sign == without
+
+
+def test_an_obscure_word_that_a_photo_says_is_not_sought_by_look():
+    senses = partial(TEXT.senses, vocabulary=Terms("Kilmarnoch"))
+    (reading,) = EnglishParser(CredulousJudge()).read_search("kilmarnoch", Additions(senses=senses))
+    assert reading.program == saying("kilmarnoch")
 
 
 def test_the_layer_is_kept_whole_and_damage_is_noticed():
