@@ -69,6 +69,8 @@ def _means_otherwise(words: Words, start: int, end: int) -> bool:
     if any(map(is_mainly_place, longer)):
         return True
     longer += [f"{phrase} {word}" for word in after]
+    if is_given_name(phrase) and not is_mainly_place(phrase) and any(map(is_mainly_place, longer)):  # "Santa Fe"
+        return True
     compounds = (each for each in longer if lexicon.entry(each).noun and not lexicon.is_kind_of(each, phrase))
     return bool(lexicon.senses(phrase) or is_given_name(phrase)) and not is_mainly_place(phrase) and any(compounds)
 
@@ -146,7 +148,8 @@ class LabelledSource(Source[Value]):
 
     def senses(self, phrase: str, vocabulary: Vocabulary) -> Iterator[Sense]:
         """A place is also found under its other names: "United States" finds the keyword "USA"."""
-        synonyms = [each for each in place_spellings(phrase)[1:] if len(each) >= SHORTEST_SYNONYM]
+        synonyms = [each for each in place_spellings(phrase) if len(each) >= SHORTEST_SYNONYM]
+        synonyms = [each for each in synonyms if words_of(each) != words_of(phrase)]
         for field in self.fields:
             for spelling in (phrase, *synonyms):
                 if field.kind and has_words(vocabulary, field, spelling):

@@ -12,6 +12,8 @@ from nscl_nl.parsers.english.date_spans import (
     DATED,
     DAY,
     DAY_NUMBER,
+    DECADE,
+    HOLIDAY,
     MONTH,
     MONTHS,
     NUMBER,
@@ -154,32 +156,41 @@ def _same_day(found: re.Match[str], today: date) -> p.Truth:
 
 YEARS_AGO = rf"(?P<ago>last year|(?:{NUMBER}) years? ago)"
 AGE = rf"(?P<age>(?:{NUMBER}) (?:{UNIT})s?)"
+SIDE = rf"(?P<before>{BEFORE})|(?P<after>{AFTER})|(?P<until>{UNTIL})|{SINCE}"
+UP_TO = " (?:to|until|till|through|thru|-) "
+# A pattern with `WHEN` in it takes long to compile, so each is tried only if the text has the cue beside it.
 RULES = (
-    (rf"(?:on |from )?this day(?: {YEARS_AGO}| in (?:history|(?:past|previous|other) years))?", _same_day),
-    (rf"{YEARS_AGO} today", _same_day),
+    ("this day", rf"(?:on |from )?this day(?: {YEARS_AGO}| in (?:history|(?:past|previous|other) years))?", _same_day),
+    ("today", rf"{YEARS_AGO} today", _same_day),
     # "older than 5 years", "more than a year ago"
-    (rf"(?:from )?(?:(?P<older>older)|newer) than {AGE}(?! old| ago)", _by_age),
-    (rf"(?:from )?(?:(?P<older>more than|over|at least)|less than|under) {AGE} ago", _by_age),
+    ("than", rf"(?:from )?(?:(?P<older>older)|newer) than {AGE}(?! old| ago)", _by_age),
+    ("ago", rf"(?:from )?(?:(?P<older>more than|over|at least)|less than|under) {AGE} ago", _by_age),
     # "from 2019 onwards", "2019 or earlier"
-    (rf"(?:(?:from|in|since) )?(?P<when>{WHEN})(?:{ONWARDS}|(?P<until>{BACKWARDS}))", _one_sided),
-    (rf"between (?P<start>{WHEN}|{DAY_NUMBER}) and (?P<end>{WHEN})", _between),
-    (rf"(?:(?:from|in) )?(?P<start>{WHEN}|{DAY_NUMBER}) (?:to|until|till|through|thru|-) (?P<end>{WHEN})", _between),
-    (rf"(?:(?:from|in) )?(?P<start>{YEAR})-(?P<end>{YEAR})", _between),
-    (rf"(?:from )?(?:(?P<before>{BEFORE})|(?P<after>{AFTER})|(?P<until>{UNTIL})|{SINCE})(?P<when>{WHEN})", _one_sided),
-    (rf"(?:(?:back )?(?P<link>in|on|from|during|of|at|over|within|around) )?(?P<when>{WHEN})", _plain),
+    (
+        f"{ONWARDS}|{BACKWARDS}",
+        rf"(?:(?:from|in|since) )?(?P<when>{WHEN})(?:{ONWARDS}|(?P<until>{BACKWARDS}))",
+        _one_sided,
+    ),
+    ("between", rf"between (?P<start>{WHEN}|{DAY_NUMBER}) and (?P<end>{WHEN})", _between),
+    (UP_TO, rf"(?:(?:from|in) )?(?P<start>{WHEN}|{DAY_NUMBER}){UP_TO}(?P<end>{WHEN})", _between),
+    ("-", rf"(?:(?:from|in) )?(?P<start>{YEAR})-(?P<end>{YEAR})", _between),
+    (SIDE, rf"(?:from )?(?:{SIDE})(?P<when>{WHEN})", _one_sided),
+    ("", rf"(?:(?:back )?(?P<link>in|on|from|during|of|at|over|within|around) )?(?P<when>{WHEN})", _plain),
 )
+ANY_CUE = rf"\d|\b(?:{MONTH}|{HOLIDAY}|{DECADE})\b|day|last|this|past|ago|than|recent|late|newest|tonight"
 
 
 def _phrases(text: str, today: date) -> Iterator[FactPhrase]:
     """In "after 2018 and before 2020" both hold, so a range that is open at one end excludes no other."""
-    for pattern, read in RULES:
-        for phrase in phrases_matching(text, TAKEN + pattern, partial(read, today=today)):
-            yield replace(phrase, is_exclusive=read not in (_one_sided, _by_age))
+    for cue, pattern, read in RULES:
+        if re.search(cue, text):
+            for phrase in phrases_matching(text, TAKEN + pattern, partial(read, today=today)):
+                yield replace(phrase, is_exclusive=read not in (_one_sided, _by_age))
 
 
 def split_dates(text: str, today: date) -> tuple[str, list[p.Truth]]:
     """The text without its dates, and a fact for each."""
-    if not re.search(rf"\b(?:{WHEN}|{UNIT})s?\b", text):  # The rules take a while to compile.
+    if not re.search(ANY_CUE, text):
         return text, []
     text = re.sub(rf"(?<!\w)({YEAR}), (?={YEAR}\b)", r"\1 or ", text)
     return take_facts(text, _phrases(text, today))

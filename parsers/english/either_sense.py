@@ -1,6 +1,7 @@
 """Adds to a program what the library knows of its nouns: "a squirrel" is one that is seen, or one that is tagged."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english.senses import KnownWords, facts_of, is_abstract
@@ -50,6 +51,18 @@ class EitherSense:
     def _is_being(self, node: p.Node) -> bool:
         return isinstance(node, p.Filter) and node.objects == p.Scene() and node.concept in self.known.beings
 
+    def _is_setting(self, relation: p.Relation, objects: p.Objects) -> bool:
+        noun = p.head_noun(objects)
+        return bool(relation in SETTING and noun and is_abstract(noun) and noun not in self.known.beings)
+
+    def _denied_settings(self, truth: p.Truth) -> list[p.Truth]:
+        """Nobody in a photo of the wedding is among the "people not at the wedding"."""
+        match truth.truth if isinstance(truth, p.Depicts) else truth:
+            case p.Exist(p.Exclude(_, p.Related(_, relation, objects))) if self._is_setting(relation, objects):
+                fact = self._own_fact(p.Exist(objects), is_denied=True)
+                return [p.Not(fact)] if fact else []
+        return []
+
     def _parts(self, truth: p.Truth) -> list[p.Truth]:
         """Claims that together say as much: "Emma at the beach" is Emma, and a beach."""
         match truth:
@@ -57,12 +70,12 @@ class EitherSense:
                 inner = [truth.truth] if isinstance(truth, p.Depicts) else conjuncts(truth)
                 return list(dict.fromkeys(part for each in inner for part in self._parts(each)))
             case p.Exist(p.Related(subjects, relation, objects)) if subjects != objects:
-                noun = p.head_noun(objects)
-                is_setting = relation in SETTING and noun and is_abstract(noun) and noun not in self.known.beings
-                nouns = p.head_noun(subjects), noun
-                is_pair = relation == p.BESIDES and not any(each in self.known.beings for each in nouns)
-                if (relation in TOGETHER or is_setting) and not is_pair:
+                has_being = any(p.head_noun(each) in self.known.beings for each in (subjects, objects))
+                is_together = relation in TOGETHER and (has_being or relation != p.BESIDES)
+                if is_together or self._is_setting(relation, objects):
                     return [*self._parts(p.Exist(subjects)), *self._parts(p.Exist(objects))]
+            case p.Tally(p.Related(subjects, relation, objects)) if self._is_setting(relation, objects):
+                return [replace(truth, objects=subjects), p.Exist(objects)]
         return [truth]
 
     def _own_fact(self, truth: p.Truth, is_denied: bool) -> p.Truth | None:
@@ -70,7 +83,7 @@ class EitherSense:
             case p.Exist(p.Filter(p.Scene(), noun)):
                 return self._fact(noun, is_denied)
             case p.Photo(phrase):
-                return self._fact(phrase.removeprefix("a "), is_denied)
+                return self._fact(re.sub("^an? | photo$", "", phrase), is_denied)
         return None
 
     def _bearers(self, name: str) -> p.Objects:
@@ -114,8 +127,15 @@ class EitherSense:
                 rewritten = [self.rewritten(each, is_denied) for each in conjuncts(truth)]
                 is_same = rewritten == conjuncts(truth)
                 return truth if is_same else all_of([part for each in rewritten for part in conjuncts(each)])
+            case p.Exist(p.Union(first, second)):
+                sides = p.Or(p.Exist(first), p.Exist(second))
+                either = self.rewritten(sides, is_denied)
+                return truth if either == sides else either
             case p.Or() | p.Weighed():
                 return truth.with_children(lambda side: self.rewritten(side, is_denied))
+        return all_of([self._with_facts(truth, is_denied), *self._denied_settings(truth)])
+
+    def _with_facts(self, truth: p.Truth, is_denied: bool) -> p.Truth:
         if any(map(self._is_being, truth.walk())):
             return self._with_beings(truth, is_denied)
         parts = self._parts(truth)

@@ -95,6 +95,11 @@ def _any_claim(kinds: tuple[Claim, ...], words: str, knows: Knows) -> p.Truth:
     return any_of([kind.of(words) for kind in kinds if knows(kind, words)] or [kinds[0].of(words)])
 
 
+def _is_about_a_thing(before: str, is_known: bool) -> bool:
+    """As in "a tagged cow" and "a wall tagged with graffiti"."""
+    return bool(re.search(r"\b(?:an?|the) $", before) or (not is_known and re.fullmatch(r"an? (?:\w+ )+", before)))
+
+
 def _announced(text: str, opening: str, kinds: tuple[Claim, ...], knows: Knows) -> Iterator[FactPhrase]:
     """A name is what is quoted, or the most that the library knows, or else the rest of its clause."""
 
@@ -110,6 +115,8 @@ def _announced(text: str, opening: str, kinds: tuple[Claim, ...], knows: Knows) 
             end = start + quoted.end() if quoted else max(known, clause.start())
             words = quoted[1] if quoted else text[start:end]
             if not words.strip() or (is_function_word(words.split()[0]) and not (quoted or is_known(words))):
+                break
+            if _is_about_a_thing(text[: found.start()], is_known(words) or bool(quoted)) or not re.search(r"\w", words):
                 break
             yield FactPhrase(first, end, _any_claim(kinds, words, knows), is_exclusive=kinds == COLLECTIONS)
             if not (more := re.match(" (?:or|and) ", text[end:])):
@@ -151,6 +158,7 @@ def _rating(found: re.Match[str]) -> p.Truth | None:
     if not found["rated"]:
         is_described = found[0].startswith(("with", "ha")) and before[:1] in (["a"], ["an"], ["the"])
         is_modifier = before[-1:] in (["a"], ["an"]) or re.match(r" (?:hotel|resort|restaurant|general)", after)
+        is_described |= bool(re.match(r" (?:on an? |in the (?:\w+ )?sky)", after))
         if not found["unit"] or is_described or (is_modifier and not re.match(rf" {PHOTOS}\b", after)):
             return None
     least, most = (
@@ -169,12 +177,12 @@ def _listed(text: str, wordings: tuple[tuple[str, p.Truth], ...]) -> Iterator[Fa
         yield from phrases_matching(text, pattern, lambda _, truth=truth: truth, is_exclusive=False)  # type: ignore[misc]
 
 
+def with_star_counts(text: str) -> str:
+    """A row of star signs is a rating. One alone is the emoji for a star."""
+    return re.sub("[\u2605\u2b50]{2,5}", lambda row: f" {len(row[0])} stars ", text.replace("\u2b50\ufe0f", "\u2b50"))
+
+
 def split_ratings(text: str, _: date) -> Taken:
-    text = re.sub(
-        "[\u2605\u2b50](?:\ufe0f?[\u2605\u2b50]){1,4}\ufe0f?",
-        lambda m: f"{len(m[0].replace(chr(0xFE0F), ''))} stars",
-        text,
-    )
     return take_facts(text, [*phrases_matching(text, RATING, _rating), *_listed(text, MARKS)])
 
 

@@ -8,6 +8,7 @@ from nscl_nl.parsers.cleaning import clean
 from nscl_nl.parsers.english import questions, readings
 from nscl_nl.parsers.english.checking import Checked, check_words
 from nscl_nl.parsers.english.either_sense import EitherSense
+from nscl_nl.parsers.english.file_facts import with_star_counts
 from nscl_nl.parsers.english.quoting import with_quotation_marks
 from nscl_nl.parsers.english.senses import KnownWords, Label
 from nscl_nl.parsers.english.statements import all_of
@@ -71,7 +72,7 @@ class EnglishParser:
     def read_search(self, text: str, additions: Additions) -> list[Reading]:
         if looks_like_program(text):
             return readings.read_search(text)
-        text = with_quotation_marks(text)
+        text = with_star_counts(with_quotation_marks(text))
         known = KnownWords(text, additions, self.judge)
         additions = Additions([*additions.names, *known.beings], [*additions.rules, known.take_settings], known.senses)
         if not (label := known.label_in(clean(text))):

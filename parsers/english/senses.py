@@ -48,9 +48,9 @@ _AT = r"(?:in|at|from|near|around|inside|across|over|during)"
 # The words that tie a place or an event to the rest: "taken in", "from our trip to".
 _BEFORE = re.compile(
     rf"(?<![\w'])(?:(?:taken|shot|made) )?(?:(?:(?:{_AT}|of|on|to|with|about|visiting) )?(?:(?:the|my|our|an?) )?"
-    rf"(?P<outing>{_OUTING}) (?:to|in|around) |(?:(?P<at>{_AT})|of|on|to|with|about|visiting) )?(?:(?:the|my|our) )?$"
+    rf"(?P<outing>{_OUTING}) (?:to|in|around) |(?:(?P<at>{_AT})|of|on|to|with|about|visiting) )?(?:(?:the|my|our|an?) )?$"
 )
-_AFTER = re.compile(rf"(?:'s)?(?: {_OUTING}\b)?")
+_AFTER = re.compile(rf"(?:'s)?(?: (?:national park|area|region)\b)?(?: {_OUTING}\b)?")
 _CLAUSE_OPENS = re.compile(
     rf"(?:^|[,;] |\b(?:{_AT}|on|with|and|but|or|{DENIAL}|{PHOTOS} of|me|find|for) )(?:(?:the|my|our|an?) )?\"?$"
 )
@@ -125,7 +125,8 @@ class KnownWords:
         """Whether a word means something apart from this library."""
         if is_function_word(word) or word.isdigit() or is_style(word):
             return True
-        if word in proper_nouns() or given_names.name_use(word) is NameUse.ONLY:
+        is_one_of_many = re.search(rf"\ban? {re.escape(word)}\b(?!'s| \w)", self._text)  # "a buddha"
+        if (word in proper_nouns() and not is_one_of_many) or given_names.name_use(word) is NameUse.ONLY:
             return False
         if is_mainly_place(word) and self.is_bare(word):
             return False
@@ -156,6 +157,8 @@ class KnownWords:
             return bool(is_given) and SenseKind.PLACE not in kinds
         if not self.is_ordinary(word.text) or given_names.is_name(self._typed, at):
             return True
+        if lexicon.singular(word.text) != word.text:  # "roses"
+            return False
         is_first_name = any(sense.is_whole for sense in senses if sense.kind is SenseKind.PERSON)
         is_common_noun = (opens_noun_phrase(before) and before not in ("my", "our")) or lexicon.is_colour(word.text)
         is_compound = is_plain_noun(after) and lexicon.entry(lexicon.singular(f"{word.text} {after}")).noun
@@ -187,8 +190,11 @@ class KnownWords:
         following = text[end:].split()[:1] or [""]
         if following[0] and lexicon.senses(f"{phrase} {following[0]}"):  # "Boston terrier"
             return False
+        if SenseKind.TIME in kinds and not is_name and phrase != "march":  # "Soldiers march" keeps both senses.
+            is_verb = phrase == "may" and not _CLAUSE_CLOSES.match(text, end)
+            return self.is_bare(phrase) and not is_verb
         if SenseKind.PLACE in kinds and before and after:
-            has_article = before[0].endswith(("the ", "my ", "our "))
+            has_article = before[0].endswith(("the ", "my ", "our ", " a ", " an ")) or before[0] in ("a ", "an ")
             if phrase == "us":
                 return has_article or text == phrase or before["at"] == "in"
             stands_alone = not (has_article or is_plain_noun(following[0]) or lexicon.is_colour(phrase))
@@ -220,7 +226,8 @@ class KnownWords:
                     senses = [sense for sense in senses if sense.kind is not SenseKind.TEXT]
                 if text[start:end] == "us":  # nor about a caption with "us" in it
                     senses = [sense for sense in senses if sense.is_whole]
-                yield _with_links(text, start, end, facts_of(senses), is_exclusive=is_place)
+                is_month = any(sense.kind is SenseKind.TIME for sense in senses)
+                yield _with_links(text, start, end, facts_of(senses), is_exclusive=is_place or is_month)
 
     def take_settings(self, text: str, _: date) -> tuple[str, list[p.Truth]]:
         """The rule for places, and for known words that mean nothing else."""

@@ -82,7 +82,8 @@ def _is_plain_noun(text: str) -> bool:
 def _listed(tokens: tuple[Token, ...], at: int, before: list[TaggedWord]) -> tuple[TaggedWord, int]:
     """The word that starts at `at`, as far as lists decide it, and where it ends."""
     texts, token = [token.text for token in tokens], tokens[at]
-    if token.text == '"' and '"' in texts[at + 2 :]:
+    is_inches = token.attached and at > 0 and texts[at - 1].isdigit()
+    if token.text == '"' and not is_inches and '"' in texts[at + 2 :]:
         end = texts.index('"', at + 2)
         return TaggedWord(Passage(tokens[at + 1 : end]).text, "quote", tokens[end - 1]), end + 1
     if token.name:
