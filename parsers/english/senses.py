@@ -44,11 +44,12 @@ ABSTRACT = ("idea", "unknown", "place")  # the kinds of noun that a whole folder
 _WORD = re.compile(r"\w+(?:\.\w\b)+\.?|\w+(?:'(?!s\b)\w+)?")
 _WITHIN_PHRASE = re.compile(r"(?:'s?)?[ &+./()-]*")
 _OUTING = r"(?:trips?|holidays?|vacations?|visits?|travels?)"
+_ARTICLE = r"(?:(?:the|my|our|an?) )?"
 _AT = r"(?:in|at|from|near|around|inside|across|over|during)"
 # The words that tie a place or an event to the rest: "taken in", "from our trip to".
 _BEFORE = re.compile(
-    rf"(?<![\w'])(?:(?:taken|shot|made) )?(?:(?:(?:{_AT}|of|on|to|with|about|visiting) )?(?:(?:the|my|our|an?) )?"
-    rf"(?P<outing>{_OUTING}) (?:to|in|around) |(?:(?P<at>{_AT})|of|on|to|with|about|visiting) )?(?:(?:the|my|our|an?) )?$"
+    rf"(?<![\w'])(?:(?:taken|shot|made) )?(?:(?:(?:{_AT}|of|on|to|with|about|visiting) )?{_ARTICLE}"
+    rf"(?P<outing>{_OUTING}) (?:to|in|around) |(?:(?P<at>{_AT})|of|on|to|with|about|visiting) )?{_ARTICLE}$"
 )
 _AFTER = re.compile(rf"(?:'s)?(?: (?:national park|area|region)\b)?(?: {_OUTING}\b)?")
 _CLAUSE_OPENS = re.compile(
@@ -194,7 +195,7 @@ class KnownWords:
             is_verb = phrase == "may" and not _CLAUSE_CLOSES.match(text, end)
             return self.is_bare(phrase) and not is_verb
         if SenseKind.PLACE in kinds and before and after:
-            has_article = before[0].endswith(("the ", "my ", "our ", " a ", " an ")) or before[0] in ("a ", "an ")
+            has_article = before[0].split()[-1:] in (["the"], ["my"], ["our"], ["a"], ["an"])
             if phrase == "us":
                 return has_article or text == phrase or before["at"] == "in"
             stands_alone = not (has_article or is_plain_noun(following[0]) or lexicon.is_colour(phrase))
