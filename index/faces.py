@@ -16,7 +16,7 @@ SINGLE_PRECISION = 1 - 1e-6  # The executor rounds a log-probability, which must
 
 def stored_faces(store: Store) -> tuple[np.ndarray, np.ndarray]:
     """[faces] photo ids, and [faces] of `FACE`. A damaged layer is left out."""
-    ids = store.database.column("SELECT photo FROM terms WHERE source = ? AND term = ?", FACES, HAS_FACE)
+    ids = store.filed_under(FACES, HAS_FACE)
     layers = {
         photo: packed for photo, packed in store.layer_of_each(FACES, ids).items() if not len(packed) % FACE.itemsize
     }

@@ -19,6 +19,7 @@ from nscl_nl.evidence.source import Vocabulary
 from nscl_nl.evidence.sources import fact_rules, senses_of
 from nscl_nl.index import upkeep
 from nscl_nl.index.lessons import Lessons
+from nscl_nl.index.named_faces import teach_named_faces
 from nscl_nl.index.people import People
 from nscl_nl.index.report import IndexReport, Progress
 from nscl_nl.index.results import Hit, Results, Scope, Sort, Status
@@ -110,6 +111,8 @@ class Library:
         """
         report = upkeep.index(self._store, self.concepts, self._scenes, folders, exclude, progress, ray)
         self._lessons.renew()
+        if report.indexed or report.filled or report.added:
+            teach_named_faces(self._store, self._lessons)
         return report
 
     def forget_folder(self, folder: PathLike | None = None) -> int:

@@ -24,7 +24,7 @@ CORE_OF_A_GROUP = 0.75  # the share nearest to its centre, from which they are t
 class Face:
     path: Path
     box: Box
-    size: tuple[int, int]  # of the photo
+    person: Box  # the box of the person whose face it is
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class People:
         assert detector
         scenes, paths = self._store.scenes(photos.tolist(), detector), self._store.files.paths(photos.tolist())
         return tuple(
-            Face(hit_at(paths[photo], 1, scene).picture, scene.in_pixels(face["box"].tolist()), scene.size)
+            Face(hit_at(paths[photo], 1, scene).picture, scene.in_pixels(face["box"].tolist()), scene.pixels(face["region"]))
             for photo, face in zip(photos.tolist(), faces, strict=True)
             if (scene := scenes.get(photo)) and photo in paths and len(faces_of(scene))
         )
@@ -116,5 +116,5 @@ class People:
             if not (found := [each for each in self.groups(top=None) if each.id == group]):
                 raise UserError(f"There is no group of faces {group!r}; `nscl people` lists them")
             group = found[0]
-        paths, boxes = [face.path for face in group.faces], [face.box for face in group.faces]
+        paths, boxes = [face.path for face in group.faces], [face.person for face in group.faces]
         return str(self._words.teach(name, paths, boxes, ()))

@@ -23,7 +23,9 @@ MOST_AT_ONCE = 200  # photos in one lesson
 # Up to four words, the first starting with a letter: "Mr. Bojangles", "Mum & Dad", "O'Neill".
 NAME = re.compile(r"[^\W\d_][\w'\u0300-\u036f\u0900-\u0e7f-]*\.?(?:(?: &)? [\w'\u0300-\u036f\u0900-\u0e7f-]+\.?){0,3}")
 LONGEST_NAME = 40  # characters
-MOST_DOUBTFUL = 0.5  # the score of the photo whose answer teaches most
+# The score of the photo whose answer teaches most, on the training photos. It is above one half since a wrong match
+# says more than a near miss does.
+MOST_DOUBTFUL = 0.7
 SURE_FROM = 0.9999  # nobody is asked about a photo that is this sure to match, or not to
 
 
@@ -68,7 +70,7 @@ def _described(record: WordRecord) -> Word:
     return Word(name, str(meaning or "damaged"), isinstance(meaning, Person), is_ordinary, synonyms, *counts)
 
 
-def _among(records: Sequence[WordRecord], typed: str) -> WordRecord | None:
+def record_named(records: Sequence[WordRecord], typed: str) -> WordRecord | None:
     """The word or synonym that is spelled so, or else so but for its accents."""
     from nscl_nl.parsers.english.names import unaccented
 
@@ -109,10 +111,10 @@ class Words:
 
     def _find(self, typed: str) -> WordRecord | None:
         records = self._words.records()
-        if found := _among(records, typed):
+        if found := record_named(records, typed):
             return found
         word = self._ordinary_word(typed) if any(record.shown == ORDINARY for record in records) else None
-        return _among(records, word) if word else None
+        return record_named(records, word) if word else None
 
     def _record(self, typed: str) -> WordRecord:
         if record := self._find(typed):
@@ -124,7 +126,7 @@ class Words:
         self._database.make_folder()
         self._lessons.renew(new.word)
         with self._database.transaction():
-            if not (record := _among(self._words.records(), new.word)):
+            if not (record := record_named(self._words.records(), new.word)):
                 self._words.erase(new.word)  # A forgotten word that is taught again starts afresh.
             elif record.shown == new.word:  # It gains capitals, which format 1 did not keep.
                 record = replace(record, shown=new.shown)
@@ -144,7 +146,7 @@ class Words:
         if not set(keys[: len(photos)]).isdisjoint(keys[len(photos) :]):
             raise UserError(f"One photo is given both as an example of {shown} and as a counter-example")
 
-        record = _among(self._words.records(), word)
+        record = record_named(self._words.records(), word)
         if record and record.shown == ORDINARY and photos and shown != word:
             raise UserError(f"The ordinary word {word!r} has corrections; to make it a name, first forget those")
         if record:
@@ -235,7 +237,7 @@ class Words:
         return record
 
     def _check_free(self, word: str, record: WordRecord) -> None:
-        if (other := _among(self._words.records(), word)) and other.word != record.word:
+        if (other := record_named(self._words.records(), word)) and other.word != record.word:
             raise UserError(f"{other.shown or other.word} is already a taught word; forget it first, or choose another")
 
     def rename(self, word: str, new_name: str) -> None:
@@ -262,7 +264,7 @@ class Words:
 
         `restore` undoes it for 30 days. With `for_good`, its examples are erased now.
         """
-        record = (for_good and _among(self._words.records(forgotten=True), word)) or self._record(word)
+        record = (for_good and record_named(self._words.records(forgotten=True), word)) or self._record(word)
         if (name := clean(word)) in record.synonyms and not record.forgotten:
             self._words.put(replace(record, synonyms={k: v for k, v in record.synonyms.items() if k != name}))
             return
@@ -274,7 +276,7 @@ class Words:
     def restore(self, word: str | None = None) -> str:
         """Brings back a forgotten word, or else the last one. Returns its name."""
         records = [record for record in self._words.records(forgotten=True) if record.concept]
-        record = _among(records, word) if word else max(records, key=lambda each: each.forgotten or 0, default=None)
+        record = record_named(records, word) if word else max(records, key=lambda each: each.forgotten or 0, default=None)
         if not record:
             raise UserError(f"There is no forgotten word{f' {word!r}' if word else ''} to bring back")
         with self._database.transaction():

@@ -1,6 +1,6 @@
 """The face of each detected person, as an embedding. It names nobody: `concepts.people` does, once a user has."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +25,7 @@ NO_FACES = np.zeros(0, FACE)
 
 LEAST_PERSON_SCORE = 0.3  # A fainter box is mostly a second one on someone who has a better.
 SAME_FACE = 0.5  # Two sightings are of one face when this share of either lies in the other.
+LEAST_FACE_FIT = 0.15  # The product of the shares of a face and of a box around it that each has in the other.
 LEAST_SHARE_INSIDE = 0.6  # Of a face, in the box of the person whose face it is.
 
 
@@ -35,7 +36,14 @@ def faces_of(scene: PhotoScene) -> np.ndarray:
 
 def _share_inside(box: np.ndarray, other: np.ndarray) -> float:
     shared = (np.minimum(box[2:], other[2:]) - np.maximum(box[:2], other[:2])).clip(0)
-    return float(shared.prod() / (box[2:] - box[:2]).prod())
+    return float(shared.prod() / max((box[2:] - box[:2]).prod(), 1e-9))
+
+
+def face_in(faces: np.ndarray, box: Sequence[float]) -> np.void | None:
+    """The face that a box was drawn around, if there is one. Programs draw such boxes in very different sizes."""
+    drawn = np.array(box)
+    fits = [_share_inside(face, drawn) * _share_inside(drawn, face) for face in faces["box"].astype(float)]
+    return faces[int(np.argmax(fits))] if max(fits, default=0) > LEAST_FACE_FIT else None
 
 
 def _distinct(sightings: list["Sighting"]) -> list["Sighting"]:

@@ -26,7 +26,7 @@ PHOTO_TEXT_WEIGHT, REGION_TEXT_WEIGHT = 4.5, 3.5
 BOXED_REGION_WEIGHT, BOXED_PHOTO_SHARE = 1.5, 0.3  # With chosen boxes, the word is about those more than the photos.
 BEST_REGION_LEAD = 2.0  # In standard deviations: how far an ordinary photo's best region lies above the mean region.
 LEAST_UNSEEN_SHARE, LONE_UNSEEN_SHARE = 0.3, 0.5  # Of an example's own score: a new one's least, and its likeliest.
-LOOK_THRESHOLD = 0.72  # As a share of a new example's typical score.
+LOOK_THRESHOLD = 0.8  # As a share of a new example's typical score.
 LOOK_LOGIT_RANGE = 10.0  # From an ordinary photo to a typical example.
 
 # A kind. A separation is how far a new example lies from its class's mean, in the class's standard deviations.
@@ -39,7 +39,7 @@ KIND_SLOPE = 2.0  # Logits for each standard deviation.
 KIND_TEXT_WEIGHT = 1.0
 
 # The prior standard deviations, in logits, of what single answers may change: the direction, and the threshold.
-LOOK_FREEDOM, KIND_FREEDOM, THRESHOLD_FREEDOM = 1.8, 3.0, 1.2
+LOOK_FREEDOM, KIND_FREEDOM, THRESHOLD_FREEDOM = 1.2, 3.0, 1.2
 NEWTON_STEPS = 12
 
 

@@ -22,27 +22,36 @@ SHARPNESS = 7.0  # Of the softmax over the nouns.
 ENGLISH_MEANING_FROM = 1.5  # The examples' mean score for the taught word itself, from which it is no mere name.
 
 
+def _judged(examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
+    """[examples, D] embeddings of each chosen box or else of the whole photo, and which of them are whole photos'."""
+    embeddings = torch.stack([example.embeddings[example.chosen or 0] for example in examples])
+    return embeddings, torch.tensor([not example.chosen for example in examples])
+
+
 class Nouns:
     """`uses` has each noun, with the number of times that descriptions of ordinary photos name it."""
 
     def __init__(self, space: Space, uses: Mapping[str, int]) -> None:
         self.space, self.words = space, list(uses)
         self._texts = text_vectors(*map(prompt, self.words))  # [D, nouns]
+        # Standard scores are linear in the cosines. Row 0 of these is for regions, and row 1 for whole photos.
+        is_photo, zeros = torch.tensor([False, True]), torch.zeros(2, len(uses))
+        self._intercepts = space.standard(zeros, self._texts, is_photo)
+        self._slopes = space.standard(zeros + 1, self._texts, is_photo) - self._intercepts
         self._bonuses = COMMONNESS_BONUS * torch.tensor([*uses.values()]).log1p()
 
-    def _standard(self, examples: Sequence[Example], texts: Tensor) -> Tensor:
-        """[examples, texts]. An example with a chosen box is judged by that, and any other by its whole photo."""
-        embeddings = torch.stack([example.embeddings[example.chosen or 0] for example in examples])
-        is_photo = torch.tensor([not example.chosen for example in examples])
-        return self.space.standard(embeddings @ texts, texts, is_photo)
+    def _standard(self, examples: Sequence[Example]) -> Tensor:
+        """[examples, nouns]."""
+        embeddings, is_photo = _judged(examples)
+        return self._intercepts[is_photo.long()] + self._slopes[is_photo.long()] * (embeddings @ self._texts)
 
     def fits(self, examples: Sequence[Example]) -> Tensor:
         """[nouns]: how well each explains the examples."""
-        shown = self._standard(positives(examples), self._texts).clamp(max=HIGHEST_USEFUL)
+        shown = self._standard(positives(examples)).clamp(max=HIGHEST_USEFUL)
         level = shown.mean(0)
         fits = level - DISAGREEMENT_COST * shown.std(0, correction=int(len(shown) > 1)) + self._bonuses
         if unlike := negatives(examples):
-            excess = softplus(self._standard(unlike, self._texts) - level + 0.5, beta=2)
+            excess = softplus(self._standard(unlike) - level + 0.5, beta=2)
             fits -= COUNTER_EXAMPLE_COST * excess.sum(0) / (len(unlike) + 2)  # The first few count for less.
         return fits
 
@@ -52,5 +61,6 @@ class Nouns:
 
     def own_meaning(self, word: str, examples: Sequence[Example]) -> Tensor | None:
         """The word's text embedding, if it has its English meaning here: "beach" for beaches, not "Spot" for a dog."""
-        text = text_vectors(prompt(word))
-        return text[:, 0] if self._standard(positives(examples), text).mean() > ENGLISH_MEANING_FROM else None
+        text, (embeddings, is_photo) = text_vectors(prompt(word)), _judged(positives(examples))
+        fit = self.space.standard(embeddings @ text, text, is_photo).mean()
+        return text[:, 0] if fit > ENGLISH_MEANING_FROM else None

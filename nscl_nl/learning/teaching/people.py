@@ -11,11 +11,10 @@ from nscl_nl import boxes
 from nscl_nl.concepts.meanings import Person
 from nscl_nl.concepts.people import NOT_EVEN_NEAR, SAME_PERSON, face_scores
 from nscl_nl.concepts.taught import SAME_PLACE
-from nscl_nl.evidence.faces import faces_of
+from nscl_nl.evidence.faces import face_in, faces_of
 from nscl_nl.learning.teaching.examples import Example, negatives, positives
 from nscl_nl.parsers import lexicon
 
-FACE_OVERLAP = 0.15  # The IoU from which a chosen box is on a face. Programs draw face boxes of very different sizes.
 BOX_ROUNDING = 0.01  # In fractions. A box that we showed comes back in whole pixels.
 SHARED_FROM = 0.6  # The share of the examples in which one face must be found, for a word to be a person's name.
 # Of two faces that every example has, the larger is meant, and not one that has a name. Both are added to a distance.
@@ -30,27 +29,27 @@ def _options(example: Example) -> np.ndarray:
     faces = faces_of(example.scene)
     if not example.box or not len(faces):
         return faces
-    overlaps = boxes.ious(torch.tensor(faces["box"].astype(np.float32)), torch.tensor(example.box))
-    own = faces[faces["region"] == example.chosen]
-    if len(own) and overlaps.max() < SAME_PLACE:  # The box is a person's, and not a face's.
-        return own
-    return faces[[int(overlaps.argmax())]] if overlaps.max() > FACE_OVERLAP else faces[:0]
+    if _is_a_detection(example) or (face := face_in(faces, example.box)) is None:
+        return faces[faces["region"] == example.chosen]
+    return np.array([face])
 
 
-def _is_on_object(example: Example) -> bool:
-    """Whether the chosen box is plainly that of a detected thing other than a person, such as a hat."""
-    if not (example.box and example.chosen) or example.label(example.chosen) in (None, "person"):
+def _is_a_detection(example: Example) -> bool:
+    """Whether the chosen box is one of the detector's own, rather than one that was drawn."""
+    if not (example.box and example.chosen and example.label(example.chosen)):
         return False
     return bool(np.allclose(example.scene.boxes[example.chosen], example.box, atol=BOX_ROUNDING))
 
 
-def has_face(example: Example) -> bool:
-    return len(_options(example)) > 0 and not _is_on_object(example)
+def is_on_object(example: Example) -> bool:
+    """Whether the chosen box is plainly that of a thing other than a person, such as a tie."""
+    return _is_a_detection(example) and example.label(example.chosen or 0) != "person"
 
 
 def _shared_faces(examples: Sequence[Example], others: Sequence[Person]) -> dict[Example, tuple[np.void, float]]:
     """In each example with a face, the one nearest to the face that they share best, with its distance from that."""
-    options = {example: _options(example) for example in examples if has_face(example)}
+    options = {example: _options(example) for example in examples}
+    options = {example: faces for example, faces in options.items() if len(faces)}
     if not options:
         return {}
     # A box that the user chose settles who is meant.

@@ -14,6 +14,8 @@ from nscl_nl.parsers import lexicon
 SHARED_FROM = 0.8  # The share of the examples that must show a class, for the word to become a kind of it.
 KEPT_FROM = 0.5  # The share with which it stays one.
 PORTRAIT_AREA = 0.4  # The share of the frame that a person takes in a photo of them.
+PROMINENT_AREA = 0.05  # An object that one example lacks must take this share of the others, to be the subject.
+THINGS_OF_A_SETTING = 3  # Examples that share this many classes, furniture aside, are of a setting.
 AREA_WEIGHT = 0.3  # Of the logarithm of an object's area, against that of its class's rarity.
 FIT_WEIGHT = 1.0  # Of how well the class's name fits the photos, likewise.
 NOUN_LEAD = 1.5  # A noun with no class that fits the photos this much better than any class is what they are of.
@@ -63,23 +65,26 @@ def shared_class(nouns: Nouns, examples: Sequence[Example], english: str | None)
     if link or (english and lexicon.noun_entry(english).kind == "place"):
         return max(sorted(shared.intersection(classes)), key=shares.__getitem__, default=None)
 
-    if shares.get("person") == 1 and all(map(_is_portrait, shown)):
+    if all(map(_is_portrait, shown)):
         return "person"
 
+    shared.discard("person")  # People stand about in all kinds of photo.
+    things = {label for label in shared if not lexicon.is_kind_of(label, "furniture")}
     fits = dict(zip(nouns.words, nouns.fits(examples).tolist(), strict=True))
     best, class_fits = max(fits, key=fits.__getitem__), _class_fits(fits, labels, shared)
+    # A setting has its things, and several of them: a bathroom is no kind of sink, nor a desk a kind of keyboard.
+    is_setting = lexicon.noun_entry(best).kind == "place" or len(things) >= THINGS_OF_A_SETTING
 
     def is_subject(label: str) -> bool:
-        """People stand about in all kinds of photo, and a place has its things: a bathroom is no kind of sink."""
-        is_strict = label == "person" or shares[label] < 1 or lexicon.noun_entry(best).kind == "place"
-        return fits[best] - class_fits[label] <= (0 if is_strict else NOUN_LEAD)
+        lead = fits[best] - class_fits[label]
+        if shares[label] < 1:
+            return lead <= 0 and _mean_log_area(shown, label) > math.log(PROMINENT_AREA)
+        return lead <= (0 if is_setting else NOUN_LEAD)
 
     def evidence(label: str) -> tuple[bool, float]:
         """Furniture is what other things lie on, so it is the subject only where they share nothing else."""
-        is_thing = shares[label] == 1 and label != "person" and not lexicon.is_kind_of(label, "furniture")
         rarity, size = -math.log(class_looks().frequency(label)), _mean_log_area(shown, label)
-        return is_thing, shares[label] * rarity + AREA_WEIGHT * size + FIT_WEIGHT * class_fits[label]
+        weighed = shares[label] * rarity + AREA_WEIGHT * size + FIT_WEIGHT * class_fits[label]
+        return label in things and shares[label] == 1, weighed
 
-    if not any(map(is_subject, shared)):
-        return None
-    return max(sorted(label for label in shared if label != "person" or is_subject(label)), key=evidence)
+    return max(sorted(shared), key=evidence) if any(map(is_subject, shared)) else None

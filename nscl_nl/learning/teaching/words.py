@@ -12,7 +12,7 @@ from nscl_nl.executor import Concepts
 from nscl_nl.learning.teaching.directions import learn_direction
 from nscl_nl.learning.teaching.examples import Example, negatives, positives
 from nscl_nl.learning.teaching.nouns import Nouns
-from nscl_nl.learning.teaching.people import learn_person, shows_one_person
+from nscl_nl.learning.teaching.people import is_on_object, learn_person, shows_one_person
 from nscl_nl.learning.teaching.subjects import KEPT_FROM, chosen_class, share_showing, shared_class
 from nscl_nl.parsers import lexicon
 
@@ -42,8 +42,7 @@ def learn_word(nouns: Nouns, word: str, examples: Sequence[Example], background:
     """At least one example shows the word, unless it has an inherited meaning."""
     shown, settled = positives(examples), _settled(background)
     has_boxes = any(example.box for example in shown)
-    chosen = chosen_class(examples) if has_boxes else None
-    if isinstance(background.previous, Person) and chosen in (None, "person"):
+    if isinstance(background.previous, Person) and not any(map(is_on_object, shown)):
         return learn_person(examples, background.other_people)
 
     own_text = nouns.own_meaning(word, examples) if shown else None
@@ -55,7 +54,7 @@ def learn_word(nouns: Nouns, word: str, examples: Sequence[Example], background:
         return learn_person(examples, background.other_people)
 
     if has_boxes:
-        kind_of = chosen
+        kind_of = chosen_class(examples)
     elif settled and (
         not settled.kind_of or background.inherited or share_showing(shown, settled.kind_of) >= KEPT_FROM
     ):
