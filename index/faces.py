@@ -9,6 +9,7 @@ from nscl_nl.concepts.meanings import Meaning, Person
 from nscl_nl.concepts.people import face_scores
 from nscl_nl.evidence.faces import FACE, FACES, HAS_FACE
 from nscl_nl.index.store import Store
+from nscl_nl.index.terms import Terms
 from nscl_nl.logspace import NEVER
 
 SINGLE_PRECISION = 1 - 1e-6  # The executor rounds a log-probability, which must not lift it above its bound.
@@ -16,10 +17,8 @@ SINGLE_PRECISION = 1 - 1e-6  # The executor rounds a log-probability, which must
 
 def stored_faces(store: Store) -> tuple[np.ndarray, np.ndarray]:
     """[faces] photo ids, and [faces] of `FACE`. A damaged layer is left out."""
-    ids = store.filed_under(FACES, HAS_FACE)
-    layers = {
-        photo: packed for photo, packed in store.layer_of_each(FACES, ids).items() if not len(packed) % FACE.itemsize
-    }
+    filed = Terms(store).layers_with(FACES, [[HAS_FACE]])
+    layers = {photo: packed for packed, photos in filed for photo in photos if not len(packed) % FACE.itemsize}
     counts = [len(packed) // FACE.itemsize for packed in layers.values()]
     return np.repeat(np.array([*layers], np.int64), counts), np.frombuffer(b"".join(layers.values()), FACE)
 

@@ -205,11 +205,18 @@ class Library:
         """The class and box of each object that is detected in a photo."""
         return self._scenes.of(_path(photo), any_detector=True).objects()
 
-    def _matched_box(self, search: str, photo: PathLike) -> Box | None:
-        """The detected object that a search finds in a photo. Which person is meant is left for the faces to say."""
-        scene = self._scenes.of(_path(photo), any_detector=True)
-        subject = [found.box for found in self._finder.bound_objects(self.parse(search, question=False)[0], scene)][:1]
-        return next((box for label, box in scene.objects() if box in subject and label != "person"), None)
+    def _matched_box(self, search: str, photo: PathLike, word: str) -> Box | None:
+        """The detected object that a search finds in a photo, if the word can mean it.
+
+        Which person is meant is left for the faces to say. A word that is taught already keeps its class, so adding
+        Rex's photo from a search for a couch does not make him one.
+        """
+        scene, known = self._scenes.of(_path(photo), any_detector=True), self.taught.get(word)
+        found = self._finder.bound_objects(self.parse(search, question=False)[0], scene)
+        for label, box in scene.objects():
+            if found and box == found[0].box and label != "person" and (not known or label == known.kind_of):
+                return box
+        return None
 
     def ask(self, photo: PathLike, question: str, choices: Iterable[str] = (), *, symbolic: bool = False) -> "Answer":
         """Answer a question about any photo. With `symbolic`, the reader model is never loaded."""
@@ -236,7 +243,7 @@ class Library:
         else what the examples share.
         """
         if found_by and not boxes:
-            boxes = [self._matched_box(found_by, photo) for photo in photos]
+            boxes = [self._matched_box(found_by, photo, word) for photo in photos]
         return str(self.taught.teach(word, [*map(_path, photos)], boxes, [*map(_path, unlike)]))
 
     def correct(self, word: str, photo: PathLike, is_right: bool, box: Box | None = None) -> str:

@@ -12,6 +12,7 @@ from nscl_nl.evidence.tags import Tags
 from nscl_nl.index.lessons import Answer, Lessons
 from nscl_nl.index.results import hit_at
 from nscl_nl.index.store import Store
+from nscl_nl.index.terms import Terms
 from nscl_nl.index.word_store import WordRecord
 from nscl_nl.index.words import checked_name, record_named
 from nscl_nl.media.metadata import Face
@@ -25,7 +26,7 @@ LOOKED_AT = "named faces"
 
 def _regions(store: Store) -> dict[str, dict[int, Face]]:
     """For each name as the parser reads it, its region in each photo that has a face."""
-    with_faces = store.filed_under(FACES, HAS_FACE)
+    with_faces = [photo for _, photos in Terms(store).layers_with(FACES, [[HAS_FACE]]) for photo in photos]
     found: dict[str, dict[int, Face]] = defaultdict(dict)
     for photo, packed in sorted(store.layer_of_each(Tags.name, list(store.items(with_faces))).items()):
         with suppress(ValueError, TypeError):  # `nscl status --check` finds a damaged layer.

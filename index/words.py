@@ -33,6 +33,7 @@ SURE_FROM = 0.9999  # nobody is asked about a photo that is this sure to match, 
 class Word:
     name: str  # as it was typed
     learned_as: str  # such as "a kind of cat"
+    kind_of: str | None  # the detector's class that it narrows
     is_person: bool
     is_ordinary: bool  # an everyday word that has only been corrected
     synonyms: tuple[str, ...]
@@ -67,7 +68,8 @@ def _described(record: WordRecord) -> Word:
     answers = [pin.is_positive for pin in meaning.pins] if meaning else []
     name, synonyms = record.word if is_ordinary else record.shown, tuple(record.synonyms.values())
     counts = answers.count(True), answers.count(False)
-    return Word(name, str(meaning or "damaged"), isinstance(meaning, Person), is_ordinary, synonyms, *counts)
+    learned_as, kind_of = (str(meaning), meaning.kind_of) if meaning else ("damaged", None)
+    return Word(name, learned_as, kind_of, isinstance(meaning, Person), is_ordinary, synonyms, *counts)
 
 
 def record_named(records: Sequence[WordRecord], typed: str) -> WordRecord | None:
@@ -90,6 +92,10 @@ class Words:
     def all(self) -> list[Word]:
         """The taught words, and the ordinary ones that have been corrected."""
         return [*map(_described, self._words.records())]
+
+    def get(self, word: str) -> Word | None:
+        record = record_named(self._words.records(), word) if word.strip() else None
+        return _described(record) if record else None
 
     def forgotten(self) -> list[Word]:
         """Those that `restore` can bring back, the last to be forgotten first."""

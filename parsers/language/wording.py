@@ -322,4 +322,4 @@ def in_words(node: p.Node) -> str:
             return f"the {things(first)} and the {things(second)} have the same {attribute}"
         case p.Unique(objects):
             return f"the {things(objects)}"
-    return things(node, True)
+    return things(node, many=not isinstance(p.head_noun(node), ProperName))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import made_up
 import pytest
+import xmp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
@@ -67,6 +68,13 @@ def test_the_object_that_was_searched_for_is_learned_and_another_can_be_chosen(l
     cup = dict(example.other_boxes)["cup"]
     assert library.taught.choose_box("Wuggle", example, cup) == "a kind of cup"
     assert [(each.label, each.box) for each in library.search("Wuggle").hits[0].objects] == [("Wuggle", cup)]
+
+
+def test_one_odd_example_does_not_change_what_a_word_is(home, family, photos):
+    home.teach("Sooty", [photos / "chelsea.png", family[1] / "both.jpg"], found_by="a cat")
+    assert home.teach("Sooty", [photos / "coffee.png"], found_by="a cup") == "a kind of cat"
+    assert home.correct("Sooty", photos / "coffee.png", True, dict(home.objects(photos / "coffee.png"))["cup"]) == "a kind of cat"
+    assert found(home, "Sooty") == {"chelsea", "both", "coffee"}
 
 
 def test_a_word_of_format_1_can_be_added_to(tmp_path, photos):
@@ -140,6 +148,33 @@ def test_one_face_never_has_two_names(home, family, photos):
     home.teach("Twin", [family[1] / "mirrored.jpg"])
     assert found(home, "Eileen and Twin") == set()
     assert "mirrored" in found(home, "Twin") - found(home, "Eileen")
+
+
+@needs_faces
+def test_a_face_that_a_file_names_teaches_until_the_user_says_otherwise(home, photos, tmp_path):
+    (folder := tmp_path / "tagged").mkdir()
+    shutil.copy(photos / "astronaut.png", folder)
+    sidecar = folder / "astronaut.png.xmp"
+    sidecar.write_bytes(xmp.packet(xmp.mwg_face("Eileen Collins", 0.34, 0.13, 0.2, 0.22)))
+    home.index(folder)
+    assert found(home, "Eileen Collins left of a cat") == {"both"}
+    home.taught.forget("Eileen Collins", for_good=True)
+    sidecar.write_bytes(xmp.packet(xmp.mwg_face("Eileen Collins", 0.35, 0.14, 0.2, 0.2) + xmp.bag("dc:subject", "a")))
+    assert home.index().filled == 1
+    assert home.words() == []
+
+
+@needs_faces
+def test_a_large_library_finds_a_person_and_a_corrected_photo_exactly(home, photos, monkeypatch):
+    home.teach("Eileen", [photos / "astronaut.png"])
+    home.correct("Eileen", photos / "rocket.jpg", is_right=True)
+    home.correct("giraffe", photos / "coffee.png", is_right=True)
+    texts = ("Eileen", "no Eileen", "one Eileen", "Eileen left of a cat", "a giraffe")
+    expected = [found(home, text) for text in texts]
+    assert (expected[0], expected[-1]) == ({"astronaut", "mirrored", "both", "rocket"}, {"coffee"})
+    monkeypatch.setattr("nscl_nl.index.search.RUN_IN_FULL", 1)
+    monkeypatch.setattr("nscl_nl.index.candidates.Candidates.nearest", lambda *_: [])
+    assert [found(home, text) for text in texts] == expected
 
 
 @needs_faces

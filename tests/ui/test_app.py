@@ -118,6 +118,22 @@ def test_first_run_search_why_teach_export_and_ask(app, photos, tmp_path):
         rows = csv.DictReader(Path(download.value.path()).read_text("utf-8-sig").splitlines())
         assert [(row["path"], row["objects"]) for row in rows] == [(str(folder / TRICKY), "Chelsea")]
 
+        search(page, "a cup")
+        page.get_by_role("button", name="Why?").first.click()
+        page.get_by_role("button", name="This is not cup").click()
+        expect(page.get_by_text("No match", exact=True)).to_be_visible()
+
+        page.goto(f"{address}/words")
+        page.get_by_role("combobox").click()
+        page.get_by_role("option", name="Chelsea").click()
+        expect(page.get_by_text(f"Yes: {TRICKY}")).to_be_visible()
+        page.get_by_role("button", name="Forget Chelsea").click()
+        page.get_by_role("button", name="Yes, forget it").dblclick()
+        expect(page.get_by_text("Forgot Chelsea.")).to_be_visible()
+        page.get_by_role("button", name="Undo forgetting").click()
+        page.get_by_role("button", name="Bring back Chelsea").click()
+        expect(page.get_by_text("Learned as a kind of cat, from 1 photo.")).to_be_visible()
+
         page.goto(f"{address}/ask")
         page.get_by_text("Upload", exact=True).click()
         page.locator("input[type=file]").set_input_files(photos / "chelsea.png")

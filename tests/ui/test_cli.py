@@ -180,3 +180,18 @@ def test_watch_picks_up_a_new_photo(library, photos, tmp_path, monkeypatch, caps
     assert main(["index", str(folder), "--watch", "--library", str(library.path)]) == 130
     assert len(library.search("a cup").hits[0].paths) == 2
     assert len(capsys.readouterr().out.splitlines()) == 2  # a quiet scan prints nothing
+
+
+def test_teaching_correcting_and_undoing(nscl, photos):
+    cat, cup = photos / "chelsea.png", photos / "coffee.png"
+    assert "Learned Sooty from 1 photo, as a kind of cat" in nscl("teach", "Sooty", cat)[1]
+    assert nscl("teach", "Sooty", "--not", cup)[0] == nscl("correct", cup, "--not", "a spoon")[0] == 0
+    assert nscl("search", "a spoon")[1] == ""
+    examples = json.loads(nscl("teach", "sooty", "--examples", "--json")[1])["examples"]
+    assert [(each["path"], each["is_positive"]) for each in examples] == [(str(cat), True), (str(cup), False)]
+    for arguments in (["Sooty", "--remove", cup], ["Sooty", "--rename", "Soot"], ["--forget", "Soot"], ["--undo"]):
+        assert nscl("teach", *arguments)[0] == 0
+    assert nscl("teach", "--list")[1].splitlines()[0] == "Soot: a kind of cat; 1 example, 0 against"
+    assert nscl("teach", "Soot", cup, "--rename", "Rex")[0] == 1
+    assert nscl("people", "--off")[0] == 0
+    assert "turned off" in nscl("people")[1]

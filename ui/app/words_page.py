@@ -5,6 +5,7 @@ A card stays where it is once it has been dealt with, so the second half of a do
 
 import io
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -24,7 +25,7 @@ from nscl_nl.ui.terminal import one_line
 
 Card = TypeVar("Card")
 
-GROUPS_SHOWN, EXAMPLES_SHOWN = 8, 40
+GROUPS_SHOWN, EXAMPLES_SHOWN, REVIEWED_AT_ONCE = 8, 40, 3
 FACE_SIDE = 160  # in pixels
 
 
@@ -109,14 +110,15 @@ def _change(action: Callable[[], object], outcome: str, then_show: str | None = 
 
 
 def _to_review(word: Word) -> None:
-    hits: Sequence[Hit] = _cards(("review", word.name), partial(library().to_review, word.name, 4))
+    hits: Sequence[Hit] = _cards(("review", word.name), partial(library().to_review, word.name, REVIEWED_AT_ONCE))
     with st.container(gap=None):
         say("These would teach it most", "headline")
         say(f"Is each of them {word.name}?" if hits else "No photo is in doubt.", "quiet")
     with st.container(key="grid-review"):
         for hit in hits:
             with st.container(gap="xsmall"):
-                _show_picture(partial(drawn, hit.picture, THUMBNAIL[0], hit.objects))
+                asked_about = [replace(found, label=f"{word.name}?") for found in hit.objects]
+                _show_picture(partial(drawn, hit.picture, THUMBNAIL[0], asked_about))
                 if _is_open(card := f"{word.name} {hash(hit.picture):x}"):
                     with st.container(horizontal=True):
                         for label, is_right in (("Yes", True), ("No", False)):

@@ -37,32 +37,46 @@ def _settled(background: Background) -> Meaning | None:
     return background.inherited
 
 
+def _boxes_decide(shown: Sequence[Example]) -> bool:
+    """Whether the chosen boxes say what the word is a kind of. One cat that the detector took for a dog does not."""
+    boxed = [example for example in shown if example.box]
+    if not boxed:
+        return False
+    label = chosen_class(shown)
+    return (share_showing(shown, label) if label else len(boxed) / len(shown)) > KEPT_FROM
+
+
+def _names_a_person(english: str | None, examples: Sequence[Example], background: Background) -> bool:
+    shown, settled = positives(examples), _settled(background)
+    if isinstance(background.previous, Person):
+        return not (_boxes_decide(shown) and any(map(is_on_object, shown)))
+    # One photo of a beach has a face too, by chance. Several that share one are of that person, whatever the word.
+    kind = lexicon.noun_entry(english).kind if english and len(shown) == 1 else "unknown"
+    may_be_name = kind in ("unknown", "idea", "person") and not (settled and settled.kind_of != "person")
+    return (may_be_name or _boxes_decide(shown)) and shows_one_person(examples, background.other_people)
+
+
+def _kind_of(nouns: Nouns, english: str | None, examples: Sequence[Example], background: Background) -> str | None:
+    shown, settled, inherited = positives(examples), _settled(background), background.inherited
+    if _boxes_decide(shown):
+        return chosen_class(shown)
+    if inherited:
+        return inherited.kind_of
+    if settled and (not settled.kind_of or share_showing(shown, settled.kind_of) >= KEPT_FROM):
+        return settled.kind_of
+    return shared_class(nouns, examples, english)
+
+
 @torch.inference_mode()
 def learn_word(nouns: Nouns, word: str, examples: Sequence[Example], background: Background) -> Meaning:
     """At least one example shows the word, unless it has an inherited meaning."""
-    shown, settled = positives(examples), _settled(background)
-    has_boxes = any(example.box for example in shown)
-    if isinstance(background.previous, Person) and not any(map(is_on_object, shown)):
-        return learn_person(examples, background.other_people)
-
-    own_text = nouns.own_meaning(word, examples) if shown else None
+    is_shown = bool(positives(examples))
+    own_text = nouns.own_meaning(word, examples) if is_shown else None
     english = word if own_text is not None else None
-    # One photo of a beach has a face too, by chance. Several that share one are of that person, whatever the word.
-    kind = lexicon.noun_entry(word).kind if english and len(shown) == 1 else "unknown"
-    may_be_name = kind in ("unknown", "idea", "person") and not (settled and settled.kind_of != "person")
-    if (may_be_name or has_boxes) and shows_one_person(examples, background.other_people):
+    if is_shown and _names_a_person(english, examples, background):
         return learn_person(examples, background.other_people)
-
-    if has_boxes:
-        kind_of = chosen_class(examples)
-    elif settled and (
-        not settled.kind_of or background.inherited or share_showing(shown, settled.kind_of) >= KEPT_FROM
-    ):
-        kind_of = settled.kind_of
-    else:
-        kind_of = shared_class(nouns, examples, english)
-    inherited = background.inherited if background.inherited and background.inherited.kind_of == kind_of else None
-    return learn_direction(nouns, examples, kind_of, own_text, inherited)
+    kind_of, inherited = _kind_of(nouns, english, examples, background), background.inherited
+    return learn_direction(nouns, examples, kind_of, own_text, inherited if inherited and inherited.kind_of == kind_of else None)
 
 
 def _meant_region(concepts: Concepts, word: str, example: Example) -> int:
