@@ -77,7 +77,11 @@ class People:
         assert detector
         scenes, paths = self._store.scenes(photos.tolist(), detector), self._store.files.paths(photos.tolist())
         return tuple(
-            Face(hit_at(paths[photo], 1, scene).picture, scene.in_pixels(face["box"].tolist()), scene.pixels(face["region"]))
+            Face(
+                hit_at(paths[photo], 1, scene).picture,
+                scene.in_pixels(face["box"].tolist()),
+                scene.pixels(face["region"]),
+            )
             for photo, face in zip(photos.tolist(), faces, strict=True)
             if (scene := scenes.get(photo)) and photo in paths and len(faces_of(scene))
         )

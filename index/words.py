@@ -282,7 +282,9 @@ class Words:
     def restore(self, word: str | None = None) -> str:
         """Brings back a forgotten word, or else the last one. Returns its name."""
         records = [record for record in self._words.records(forgotten=True) if record.concept]
-        record = record_named(records, word) if word else max(records, key=lambda each: each.forgotten or 0, default=None)
+        record = (
+            record_named(records, word) if word else max(records, key=lambda each: each.forgotten or 0, default=None)
+        )
         if not record:
             raise UserError(f"There is no forgotten word{f' {word!r}' if word else ''} to bring back")
         with self._database.transaction():

@@ -73,7 +73,10 @@ def test_the_object_that_was_searched_for_is_learned_and_another_can_be_chosen(l
 def test_one_odd_example_does_not_change_what_a_word_is(home, family, photos):
     home.teach("Sooty", [photos / "chelsea.png", family[1] / "both.jpg"], found_by="a cat")
     assert home.teach("Sooty", [photos / "coffee.png"], found_by="a cup") == "a kind of cat"
-    assert home.correct("Sooty", photos / "coffee.png", True, dict(home.objects(photos / "coffee.png"))["cup"]) == "a kind of cat"
+    assert (
+        home.correct("Sooty", photos / "coffee.png", True, dict(home.objects(photos / "coffee.png"))["cup"])
+        == "a kind of cat"
+    )
     assert found(home, "Sooty") == {"chelsea", "both", "coffee"}
 
 

@@ -7,10 +7,8 @@ import numpy as np
 import torch
 from scipy.spatial.distance import cdist
 
-from nscl_nl import boxes
 from nscl_nl.concepts.meanings import Person
 from nscl_nl.concepts.people import NOT_EVEN_NEAR, SAME_PERSON, face_scores
-from nscl_nl.concepts.taught import SAME_PLACE
 from nscl_nl.evidence.faces import face_in, faces_of
 from nscl_nl.learning.teaching.examples import Example, negatives, positives
 from nscl_nl.parsers import lexicon

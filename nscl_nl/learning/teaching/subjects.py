@@ -41,7 +41,7 @@ def _is_portrait(example: Example) -> bool:
     """Whether one person fills much of the photo and is the largest thing in it, with no animal to be the subject."""
     areas = {label: max(map(example.area, regions)) for label, regions in example.objects.items()}
     has_animal = any(lexicon.noun_entry(label).kind == "animal" for label in areas)
-    return not has_animal and areas.get("person", 0) >= max(PORTRAIT_AREA, *areas.values())
+    return not has_animal and areas.get("person", 0) >= max([PORTRAIT_AREA, *areas.values()])
 
 
 def _class_fits(fits: dict[str, float], labels: Sequence[str], shared: set[str]) -> dict[str, float]:

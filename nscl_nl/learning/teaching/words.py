@@ -76,7 +76,9 @@ def learn_word(nouns: Nouns, word: str, examples: Sequence[Example], background:
     if is_shown and _names_a_person(english, examples, background):
         return learn_person(examples, background.other_people)
     kind_of, inherited = _kind_of(nouns, english, examples, background), background.inherited
-    return learn_direction(nouns, examples, kind_of, own_text, inherited if inherited and inherited.kind_of == kind_of else None)
+    return learn_direction(
+        nouns, examples, kind_of, own_text, inherited if inherited and inherited.kind_of == kind_of else None
+    )
 
 
 def _meant_region(concepts: Concepts, word: str, example: Example) -> int:
