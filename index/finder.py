@@ -33,7 +33,7 @@ from nscl_nl.index.terms import Terms
 from nscl_nl.media.formats import MOST_FRAMES
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import program as p
-from nscl_nl.parsers.language.wording import in_words
+from nscl_nl.parsers.language.wording import conjuncts, in_words
 from nscl_nl.parsers.parser import Reading
 from nscl_nl.scene import Box, PhotoScene
 
@@ -107,6 +107,11 @@ class Finder:
         for source in map(source_named, named):
             if source.blank_note and self._store.count_blank(source.name, most=1):
                 yield source.blank_note
+        terms = Terms(self._store)
+        for fact in (truth for truth in conjuncts(program) if isinstance(truth, p.Fact)):
+            groups = source_named(fact.source).terms_needed(fact.claim, terms) or ()
+            if not all(any(terms.has(fact.source, term) for term in group) for group in groups):
+                yield f"The library knows of no photo {fact.claim}."
 
     @torch.inference_mode()
     def score(self, reading: Reading, scene: PhotoScene) -> float:

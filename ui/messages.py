@@ -1,5 +1,6 @@
 """Sentences that the command line and the app both show."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
@@ -33,6 +34,8 @@ def with_word_notes(answer: "Answer", library: Library, in_app: bool = False) ->
 
 def _unknown_note(word: str, in_app: bool) -> str:
     name = word.capitalize() if word.isalpha() and word.islower() else word
+    if re.search(r"[\d_]|\.\w", word):
+        return f"I don't know {word}: no file, folder or tag in the library has that name."
     if in_app:
         return f"I don't know {name}. To teach it, pick about five photos that show it, and press Teach."
     return f"I don't know {name}. Teach it from about five photos: nscl teach {shlex.quote(name)} PHOTO..."

@@ -12,6 +12,7 @@ from nscl_nl.errors import UserError
 from nscl_nl.evidence.file_metadata import WRITTEN, records
 from nscl_nl.evidence.source import DerivedSource, Details, Vocabulary, certainly
 from nscl_nl.media.metadata import Metadata, merged
+from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import claims
 from nscl_nl.parsers.parser import FactRule, Sense, SenseKind
 from nscl_nl.parsers.place_names import is_well_known_place, place_key, place_spellings
@@ -81,6 +82,13 @@ def _country_names(code: str) -> list[str]:
     return [usual, country.name]
 
 
+def _as_said(key: str) -> str:
+    """A name without its official parts, unless a plain word is left: Lake County is no lake."""
+    short = OFFICIAL.sub("", key)
+    is_plain_word = lexicon.senses(short) or lexicon.entry(short).adjective or lexicon.entry(short).verb
+    return key if is_plain_word and not is_well_known_place(short) else short
+
+
 def _place(said: Metadata) -> Place:
     """What is written is shown. What the coordinates add can be searched for too."""
     from nscl_nl.evidence.gazetteer import Town, surroundings
@@ -118,7 +126,7 @@ class Places(DerivedSource[Place | None]):
 
     def terms(self, value: Place | None) -> set[str]:
         keys = [place_key(name) for name in value.names] if value else []
-        return {ANYWHERE, *keys, *(OFFICIAL.sub("", key) for key in keys)} if keys else set()
+        return {ANYWHERE, *keys, *map(_as_said, keys)} if keys else set()
 
     def terms_needed(self, claim: str, vocabulary: Vocabulary) -> Sequence[Collection[str]]:
         if claim == claims.HAS_PLACE.claim:

@@ -14,6 +14,7 @@ from xmp import bag, mwg_face, packet
 from nscl_nl.batch import Batch
 from nscl_nl.evidence import detections, regions, sources
 from nscl_nl.evidence.metadata import MetadataReader, Surroundings
+from nscl_nl.evidence.places import Place, Places
 from nscl_nl.evidence.source import Vocabulary
 from nscl_nl.executor import Execution
 from nscl_nl.index.metadata import metadata_layers
@@ -274,3 +275,9 @@ def test_results_tell_what_the_files_say(album):
 )
 def test_dates_as_people_say_them(text, reading):
     assert in_words(read_search(text, date(2025, 3, 12))[0].program) == reading
+
+
+def test_a_place_answers_to_its_short_name_unless_that_is_a_plain_word():
+    terms = Places().terms(Place("", ["Greater London", "Frankfurt am Main", "Lake County", "Orange County"]))
+    assert {"london", "frankfurt", "lake county"} <= terms
+    assert not {"lake", "orange"} & terms
