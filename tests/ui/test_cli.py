@@ -1,3 +1,4 @@
+import csv
 import gzip
 import json
 import os
@@ -121,7 +122,8 @@ def test_an_offline_photo_is_marked_and_not_copied(nscl, photos, tmp_path, monke
     drive.rename(tmp_path / "unplugged")
     found = json.loads(nscl("search", "a cat", "--json")[1])["results"]
     assert {(hit["path"][-3:], hit["offline"]) for hit in found} == {("png", False), ("jpg", True)}
-    assert nscl("search", "a cat", "--csv")[1].count(",True\r\n") == 1
+    rows = csv.DictReader(nscl("search", "a cat", "--csv")[1].splitlines())
+    assert [row["offline"] for row in rows].count("True") == 1
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     status, out, err = nscl("search", "a cat", "--copy-to", tmp_path / "out")
     assert (status, os.listdir(tmp_path / "out")) == (0, ["chelsea.png"])
