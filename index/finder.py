@@ -50,7 +50,7 @@ def _with_evidence(hit: Hit, explanation: Explanation, program: p.Program) -> Hi
 
 def _runnable(reading: Reading, concepts: TaughtSearch, labels: Sequence[str]) -> tuple[p.Truth, list[str]]:
     assert isinstance(reading.program, p.Truth)
-    return within_counting(reading.program, lambda noun: concepts.can_count(noun, labels))
+    return within_counting(concepts.as_taught(reading.program), lambda noun: concepts.can_count(noun, labels))
 
 
 class Finder:

@@ -1,6 +1,7 @@
 """Other concepts, with what a library has been taught laid over them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +13,7 @@ from nscl_nl import boxes
 from nscl_nl.batch import Batch
 from nscl_nl.concepts import geometry
 from nscl_nl.concepts.meanings import Correction, Direction, Meaning, Person, Pin, meaning_of, meaning_or_none
-from nscl_nl.concepts.nouns import detector_link
+from nscl_nl.concepts.nouns import Tree, detector_link
 from nscl_nl.concepts.people import face_scores, one_name_each
 from nscl_nl.concepts.searchable import SearchConcepts
 from nscl_nl.errors import UserError
@@ -176,6 +177,13 @@ class Taught:
 
     def names_in(self, program: p.Node) -> dict[str, Meaning]:
         return {word: meaning for word, meaning in self.used_by(program).items() if not isinstance(meaning, Correction)}
+
+    def as_taught(self, node: Tree) -> Tree:
+        """The same program, whose words know how they are shown even if it was typed as a program."""
+        node = node.with_children(self.as_taught)
+        if isinstance(node, p.Filter) and node.concept in self._stored:
+            return replace(node, concept=next(word for word in self._stored if word == node.concept))
+        return node
 
     def is_needed_for(self, program: p.Node, batch: Batch) -> bool:
         """Whether a program has a word that only this library knows, or one that was corrected for these photos."""

@@ -24,6 +24,7 @@ from nscl_nl.scene import DIMENSIONS, PhotoScene
 
 SHIPPED = Path(concepts.__file__).parent / "data" / "class_looks.npz"
 AXES = 64
+SMALLEST_AREA = 0.02  # Of the frame. People teach from photos in which the thing is clear.
 FEWEST_PHOTOS = 5  # A class that is in fewer has no mean worth keeping.
 UNSEEN_FREQUENCY = 0.005  # The share of photos that such a class is taken to be in.
 
@@ -59,8 +60,9 @@ def measure(scenes: Iterable[PhotoScene]) -> None:
     for example in examples:
         counts.update(example.objects.keys())
         for label in example.objects:
-            looks[label].append(example.embeddings[example.largest(label)])
-    labels = sorted(label for label in looks if counts[label] >= FEWEST_PHOTOS)
+            if (region := example.largest(label)) and example.area(region) >= SMALLEST_AREA:
+                looks[label].append(example.embeddings[region])
+    labels = sorted(label for label in looks if len(looks[label]) >= FEWEST_PHOTOS)
     members = [torch.stack(looks[label]) for label in labels]
     # Every class weighs the same, so that the axes are not those of people alone.
     variances, axes = torch.linalg.eigh(torch.stack([rows.T.cov() for rows in members]).mean(0))

@@ -33,10 +33,12 @@ LOOK_LOGIT_RANGE = 10.0  # From an ordinary photo to a typical example.
 LONE_SEPARATION = 4.0  # The guess when there is no second example to try.
 WIDEST_SEPARATION = 6.0  # A wider one only says that the examples are one burst of shots.
 KIND_THRESHOLD = 0.7  # As a share of the separation.
-WHOLE_CLASS_BELOW = 1.2  # With less separation, the examples are ordinary ones, and more and more of the class match.
-WHOLE_CLASS_THRESHOLD = -2.5  # At no separation, which lets in nearly all of it.
+WHOLE_CLASS_BELOW = 3.5  # With less separation, the examples are ordinary ones, and more and more of the class match.
+WHOLE_CLASS_THRESHOLD = -3.5  # At no separation, which lets in nearly all of it.
 KIND_SLOPE = 2.0  # Logits for each standard deviation.
-KIND_TEXT_WEIGHT = 1.0
+KIND_TEXT_WEIGHT = 2.0  # Of the unit direction that the word's English meaning, or else its colour, adds.
+COLOURS = ("black", "white", "grey", "brown", "orange", "yellow", "red", "green", "blue", "pink", "purple")
+COLOUR_FROM = 0.7  # The standard score within their class, less half its spread, from which examples share a colour.
 
 # The prior standard deviations, in logits, of what single answers may change: the direction, and the threshold.
 LOOK_FREEDOM, KIND_FREEDOM, THRESHOLD_FREEDOM = 1.2, 3.0, 1.2
@@ -128,6 +130,15 @@ def _shared_objects(examples: Sequence[Example], kind_of: str, origin: Tensor) -
     return chosen
 
 
+def _colour(kind_of: str, origin: Tensor, objects: Sequence[Tensor]) -> Tensor:
+    """[D]: from the class's text embedding to that of its colour ("a black cat"), if the objects all have one."""
+    texts = text_vectors(*(prompt(f"{colour} {kind_of}") for colour in COLOURS))
+    texts = normalize(texts - texts.mean(1, keepdim=True), dim=0).T
+    scores = (torch.stack(list(objects)) - origin) @ texts.T / torch.tensor([*map(class_looks().spread, texts)])
+    agreed = scores.mean(0) - scores.std(0, correction=int(len(objects) > 1)) / 2
+    return texts[agreed.argmax()] * float(agreed.max() > COLOUR_FROM)
+
+
 def _kind(origin: Tensor, objects: Sequence[Tensor], text: Tensor) -> _Linear:
     """Tells some objects from the rest of their class, whose mean is `origin`."""
     looks = class_looks()
@@ -139,7 +150,9 @@ def _kind(origin: Tensor, objects: Sequence[Tensor], text: Tensor) -> _Linear:
     tried = range(min(len(objects), MOST_HELD_OUT) if len(objects) > 1 else 0)
     unseen = [float((objects[k] - origin) @ standardised([*objects[:k], *objects[k + 1 :]])) for k in tried]
     separation = min(max(mean(unseen), 0), WIDEST_SEPARATION) if unseen else LONE_SEPARATION
-    threshold = KIND_THRESHOLD * separation + WHOLE_CLASS_THRESHOLD * max(1 - separation / WHOLE_CLASS_BELOW, 0)
+    threshold = KIND_THRESHOLD * separation
+    if not text.any():  # Nothing but the examples says that they are special.
+        threshold += WHOLE_CLASS_THRESHOLD * max(1 - separation / WHOLE_CLASS_BELOW, 0)
     region = KIND_SLOPE * standardised(objects)
     return _Linear(region, torch.zeros(DIMENSIONS), -float(origin @ region) - KIND_SLOPE * threshold)
 
@@ -179,8 +192,11 @@ def learn_direction(
     space, learned, origin = nouns.space, None, None
     if kind_of:
         origin = class_looks().means.get(kind_of, space.means[REGIONS])
-        text = torch.zeros(DIMENSIONS) if own_text is None else own_text - text_vectors(prompt(kind_of))[:, 0]
         if objects := _shared_objects(examples, kind_of, origin):
+            if own_text is None:
+                text = _colour(kind_of, origin, objects)
+            else:
+                text = normalize(own_text - text_vectors(prompt(kind_of))[:, 0], dim=0)
             learned = _kind(origin, objects, KIND_TEXT_WEIGHT * text)
     elif positives(examples):
         learned = _look(nouns, examples, own_text)
