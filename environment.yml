@@ -7,7 +7,7 @@ dependencies:
   - pip
   - setuptools<82  # Detectron2 imports pkg_resources
   - detectron2
-  - dlib>=20=cpu*
+  - dlib=20.*=cpu*
   - face_recognition_models
   - pycocotools
   - pytorch-cpu>=2.10,<2.15

@@ -26,7 +26,7 @@ LONGEST_NAME = 40  # characters
 # The score of the photo whose answer teaches most, on the training photos. It is above one half since a wrong match
 # says more than a near miss does.
 MOST_DOUBTFUL = 0.7
-SURE_FROM = 0.9999  # nobody is asked about a photo that is this sure to match, or not to
+SURE_FROM = 0.995  # nobody is asked about a photo that is this sure to match, or not to
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nscl_nl.evidence.faces import HOW_TO_INSTALL, Faces
 from nscl_nl.index import Hit, Library, Results
 from nscl_nl.index.exports import Copies
 from nscl_nl.parsers.language import program as p
@@ -36,9 +37,10 @@ def _unknown_note(word: str, in_app: bool) -> str:
     name = word.capitalize() if word.isalpha() and word.islower() else word
     if re.search(r"[\d_]|\.\w", word):
         return f"I don't know {word}: no file, folder or tag in the library has that name."
+    extra = "" if Faces().is_installed() else f" A person's name needs the face model: {HOW_TO_INSTALL}."
     if in_app:
-        return f"I don't know {name}. To teach it, pick about five photos that show it, and press Teach."
-    return f"I don't know {name}. Teach it from about five photos: nscl teach {shlex.quote(name)} PHOTO..."
+        return f"I don't know {name}. To teach it, pick about five photos that show it, and press Teach.{extra}"
+    return f"I don't know {name}. Teach it from about five photos: nscl teach {shlex.quote(name)} PHOTO...{extra}"
 
 
 def offline_note(hits: Sequence[Hit]) -> list[str]:

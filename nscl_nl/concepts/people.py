@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.special import log_expit
+import torch
+from numpy.typing import ArrayLike
 
 from nscl_nl.concepts.meanings import Person
 from nscl_nl.logspace import NEVER
@@ -17,16 +17,21 @@ NOT_EVEN_NEAR = 0.7  # From this distance, a face is not worth listing as a near
 NEAREST_EXAMPLES = 3  # A face is compared with this many, so that a name can cover a childhood and an old age.
 
 
+def face_distances(first: ArrayLike, second: ArrayLike) -> np.ndarray:
+    """[len(first), len(second)], between embeddings."""
+    return torch.cdist(torch.from_numpy(np.array(first, float)), torch.from_numpy(np.array(second, float))).numpy()
+
+
 def face_scores(person: Person, embeddings: np.ndarray) -> np.ndarray:
     """[faces]: the log-probability that each is this person's, before other names have their say."""
     if not person.faces or not len(embeddings):
         return np.full(len(embeddings), NEVER)
-    distances = np.sort(cdist(embeddings, person.faces), 1)
+    distances = np.sort(face_distances(embeddings, person.faces), 1)
     typical = distances[:, :NEAREST_EXAMPLES].mean(1)
     margins = EVEN_ODDS - typical
     if person.other_faces:  # A face that is more like a counter-example than like any example is not theirs.
-        margins = np.minimum(margins, cdist(embeddings, person.other_faces).min(1) - distances[:, 0])
-    return np.where(typical < NOT_EVEN_NEAR, log_expit(margins / SOFTNESS), NEVER)
+        margins = np.minimum(margins, face_distances(embeddings, person.other_faces).min(1) - distances[:, 0])
+    return np.where(typical < NOT_EVEN_NEAR, -np.logaddexp(0, -margins / SOFTNESS), NEVER)
 
 
 def one_name_each(scores: np.ndarray, settled: Sequence[tuple[int, int]] = ()) -> np.ndarray:

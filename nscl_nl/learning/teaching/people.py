@@ -5,10 +5,10 @@ from statistics import mean
 
 import numpy as np
 import torch
-from scipy.spatial.distance import cdist
 
-from nscl_nl.concepts.meanings import Person
-from nscl_nl.concepts.people import NOT_EVEN_NEAR, SAME_PERSON, face_scores
+from nscl_nl.concepts.meanings import Meaning, Person
+from nscl_nl.concepts.people import NOT_EVEN_NEAR, SAME_PERSON, face_distances, face_scores
+from nscl_nl.concepts.taught import nearest_region
 from nscl_nl.evidence.faces import face_in, faces_of
 from nscl_nl.learning.teaching.examples import Example, negatives, positives
 from nscl_nl.parsers import lexicon
@@ -52,7 +52,7 @@ def _shared_faces(examples: Sequence[Example], others: Sequence[Person]) -> dict
         return {}
     # A box that the user chose settles who is meant.
     anchors = np.concatenate([faces for each, faces in options.items() if each.box] or list(options.values()))
-    distances = {each: cdist(anchors["embedding"], faces["embedding"]) for each, faces in options.items()}
+    distances = {each: face_distances(anchors["embedding"], faces["embedding"]) for each, faces in options.items()}
     costs = np.mean([each.min(1).clip(max=FARTHEST) for each in distances.values()], 0)
     widths = (anchors["box"][:, 2] - anchors["box"][:, 0]).astype(float)
     costs += SMALLNESS_COST * np.log(widths.max() / widths)
@@ -80,13 +80,26 @@ def shows_one_person(examples: Sequence[Example], others: Sequence[Person]) -> b
     return mean(map(_largest_animal, shown)) < TINY_PET * person_area
 
 
-def learn_person(examples: Sequence[Example], others: Sequence[Person]) -> Person:
-    """`others` are the library's other people."""
+def _face_taken_before(example: Example, previous: Meaning | None) -> np.void | None:
+    boxes = [pin.box for pin in previous.pins if pin.example == example.number] if isinstance(previous, Person) else []
+    regions = [nearest_region(example.scene, box) for box in boxes if box]
+    return next((face for face in faces_of(example.scene) if face["region"] in regions), None)
+
+
+def learn_person(examples: Sequence[Example], others: Sequence[Person], previous: Meaning | None) -> Person:
+    """`others` are the library's other people, and `previous` is what this name meant until now."""
     shared, faces, pins = _shared_faces(positives(examples), others), [], []
     for example in positives(examples):
         face, distance = shared.get(example, (None, FARTHEST))
         # The person may have their back to the camera, and the only face be someone else's.
         is_theirs = example.box or distance < NOT_EVEN_NEAR or len(example.objects.get("person", ())) <= 1
+        # A photo of them as a child does not unseat the faces that earlier examples taught.
+        if (
+            not example.box
+            and distance >= SAME_PERSON
+            and (before := _face_taken_before(example, previous)) is not None
+        ):
+            face, is_theirs = before, True
         if face is not None and is_theirs:
             faces.append(face["embedding"].tolist())
             pins.append(example.pin(int(face["region"])))

@@ -74,7 +74,7 @@ def learn_word(nouns: Nouns, word: str, examples: Sequence[Example], background:
     own_text = nouns.own_meaning(word, examples) if is_shown else None
     english = word if own_text is not None else None
     if is_shown and _names_a_person(english, examples, background):
-        return learn_person(examples, background.other_people)
+        return learn_person(examples, background.other_people, background.previous)
     kind_of, inherited = _kind_of(nouns, english, examples, background), background.inherited
     return learn_direction(
         nouns, examples, kind_of, own_text, inherited if inherited and inherited.kind_of == kind_of else None
