@@ -28,8 +28,8 @@ NO_REGION = -1e4  # The whole photo's logit is its best region's. This finite on
 DETECTION_PREFERENCE = 1.5  # A detection's overlap with a drawn box counts this much more than a segment's.
 SAME_PLACE = 0.5  # Two boxes that overlap this much (IoU) are taken to be on one thing.
 # A correction of an ordinary word moves a region's logit by up to `CORRECTION_LOGIT`. It begins at the first cosine
-# with the corrected region, which few things of one class reach together, and is whole at the second.
-CORRECTION_LOGIT, ALIKE_FROM, ALIKE_FULLY = 5.0, 0.86, 0.96
+# with the corrected region, which is that of two ordinary things of one class, and is whole at the second.
+CORRECTION_LOGIT, ALIKE_FROM, ALIKE_FULLY = 4.0, 0.75, 0.97
 
 
 def in_fractions(scene: PhotoScene, box: Box) -> list[float]:

@@ -92,6 +92,7 @@ def test_a_correction_holds_for_its_photo_and_moves_look_alikes(home, family, ph
     home.correct("cats", photos / "chelsea.png", is_right=False)
     assert "chelsea" not in found(home, "a cat") | found(home, "a striped cat") | found(home, "one cat")
     assert "chelsea" in found(home, "no cats")
+    assert home.score("a cat", family[1] / "both.jpg") < before
     assert home.ask(photos / "chelsea.png", "Is there a cat?").answer == "no"
     assert home.words() == []
     home.correct("dog", photos / "chelsea.png", is_right=True)
