@@ -12,12 +12,14 @@ from torch.nn.functional import softplus
 
 from nscl_nl.concepts.space import Space, prompt, text_vectors
 from nscl_nl.learning.teaching.examples import Example, negatives, positives
+from nscl_nl.parsers import lexicon
 
 # These were chosen on the training photos. All are in standard scores of a photo's similarity to a noun.
 HIGHEST_USEFUL = 3.0  # One example that is very like a noun must not make up for another that is not.
 DISAGREEMENT_COST = 0.6  # For each standard deviation among the examples' scores.
 COMMONNESS_BONUS = 0.25  # For each e-fold in how often descriptions of photos use the noun.
 COUNTER_EXAMPLE_COST = 1.5  # When all of many counter-examples fit the noun one unit better than the examples do.
+CLASS_COST = 1.5  # For the name of a detected class, when the examples have been found not to be of one.
 SHARPNESS = 7.0  # Of the softmax over the nouns.
 ENGLISH_MEANING_FROM = 1.5  # The examples' mean score for the taught word itself, from which it is no mere name.
 
@@ -38,6 +40,7 @@ class Nouns:
         is_photo, zeros = torch.tensor([False, True]), torch.zeros(2, len(uses))
         self._intercepts = space.standard(zeros, self._texts, is_photo)
         self._slopes = space.standard(zeros + 1, self._texts, is_photo) - self._intercepts
+        self._is_class = torch.tensor([lexicon.noun_entry(noun).link == "same" for noun in uses])
         self._bonuses = COMMONNESS_BONUS * torch.tensor([*uses.values()]).log1p()
 
     def _standard(self, examples: Sequence[Example]) -> Tensor:
@@ -56,8 +59,8 @@ class Nouns:
         return fits
 
     def guess(self, examples: Sequence[Example]) -> Tensor:
-        """[D]: the nouns' text embeddings, mixed by their fit. It is short where no noun stands out."""
-        return self._texts @ (SHARPNESS * self.fits(examples)).softmax(0)
+        """[D]: the nouns' text embeddings, mixed by their fit, for a word that is no kind of detected object."""
+        return self._texts @ (SHARPNESS * (self.fits(examples) - CLASS_COST * self._is_class)).softmax(0)
 
     def own_meaning(self, word: str, examples: Sequence[Example]) -> Tensor | None:
         """The word's text embedding, if it has its English meaning here: "beach" for beaches, not "Spot" for a dog."""

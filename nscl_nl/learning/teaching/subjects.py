@@ -14,12 +14,13 @@ from nscl_nl.parsers import lexicon
 SHARED_FROM = 0.8  # The share of the examples that must show a class, for the word to become a kind of it.
 KEPT_FROM = 0.5  # The share with which it stays one.
 PORTRAIT_AREA = 0.4  # The share of the frame that a person takes in a photo of them.
-PROMINENT_AREA = 0.05  # An object that one example lacks must take this share of the others, to be the subject.
+PROMINENT_AREA = 0.035  # A class whose objects take a smaller share is part of the scene, like cars in a street.
+LEAD_OVER_PLACES = 1.0  # A class that one example lacks must fit the photos this much better than any place does.
 THINGS_OF_A_SETTING = 3  # Examples that share this many classes, furniture aside, are of a setting.
 AREA_WEIGHT = 0.3  # Of the logarithm of an object's area, against that of its class's rarity.
 FIT_WEIGHT = 1.0  # Of how well the class's name fits the photos, likewise.
-NOUN_LEAD = 1.5  # A noun with no class that fits the photos this much better than any class is what they are of.
-NOUNS_ASKED = 50  # Only the best few nouns are looked up among the detector's classes.
+NOUN_LEAD = 2.0  # A noun with no class that fits the photos this much better than any class is what they are of.
+NOUNS_ASKED = 50  # Only the best few nouns are looked up in the lexicon.
 
 
 def share_showing(examples: Sequence[Example], label: str) -> float:
@@ -44,10 +45,14 @@ def _is_portrait(example: Example) -> bool:
     return not has_animal and areas.get("person", 0) >= max([PORTRAIT_AREA, *areas.values()])
 
 
+def _leading(fits: dict[str, float]) -> dict[str, float]:
+    return dict(sorted(fits.items(), key=lambda item: -item[1])[:NOUNS_ASKED])
+
+
 def _class_fits(fits: dict[str, float], labels: Sequence[str], shared: set[str]) -> dict[str, float]:
     """For each shared class, the fit of the best noun for such an object: "kitten" speaks for a cat."""
-    leading = sorted(fits, key=fits.__getitem__)[-NOUNS_ASKED:]
-    found = {label: fits.get(label, fits[leading[0]]) for label in shared}
+    leading = _leading(fits)
+    found = {label: fits.get(label, min(leading.values())) for label in shared}
     for noun in leading:
         link, classes = detector_link(noun, labels)
         if link in ("same", "narrower") and classes[0] in found:
@@ -70,15 +75,17 @@ def shared_class(nouns: Nouns, examples: Sequence[Example], english: str | None)
 
     shared.discard("person")  # People stand about in all kinds of photo.
     things = {label for label in shared if not lexicon.is_kind_of(label, "furniture")}
+    shared = {label for label in shared if _mean_log_area(shown, label) > math.log(PROMINENT_AREA)}
     fits = dict(zip(nouns.words, nouns.fits(examples).tolist(), strict=True))
     best, class_fits = max(fits, key=fits.__getitem__), _class_fits(fits, labels, shared)
     # A setting has its things, and several of them: a bathroom is no kind of sink, nor a desk a kind of keyboard.
-    is_setting = lexicon.noun_entry(best).kind == "place" or len(things) >= THINGS_OF_A_SETTING
+    places = {noun: fit for noun, fit in _leading(fits).items() if lexicon.noun_entry(noun).kind == "place"}
+    is_setting = best in places or len(things) >= THINGS_OF_A_SETTING
 
     def is_subject(label: str) -> bool:
         lead = fits[best] - class_fits[label]
-        if shares[label] < 1:
-            return lead <= 0 and _mean_log_area(shown, label) > math.log(PROMINENT_AREA)
+        if shares[label] < 1:  # The detector may miss a cat, but four buses in five photos are more likely a city.
+            return lead <= 0 and class_fits[label] > max(places.values(), default=-math.inf) + LEAD_OVER_PLACES
         return lead <= (0 if is_setting else NOUN_LEAD)
 
     def evidence(label: str) -> tuple[bool, float]:
