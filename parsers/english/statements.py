@@ -161,7 +161,15 @@ class Compiler:
                 found.append(p.AtMost(p.every(thing.noun), 1))
             for modifier in thing.modifiers:
                 if _is_deserted(thing, modifier):
-                    people = p.Exist(p.every("person"))
+                    # "A man in an empty room" rules out other people only.
+                    named = [
+                        self.described(j)
+                        for j, each in self.graph.things.items()
+                        if each.kind == "person" and not each.negated
+                    ]
+                    people = p.Exist(
+                        p.Exclude(p.every("person"), reduce(p.Union, named)) if named else p.every("person")
+                    )
                     found.append(people if modifier.negated else p.Not(people))
         return found
 
@@ -186,12 +194,12 @@ class Compiler:
             or any(e.negated or e.relation.endswith(NEVER_LOOSE) or (terse and e.relation in DIRECTIONS) for e in edges)
         )
 
-    def _different_objects(self, roots: list[int]) -> list[p.Truth]:
+    def _different_objects(self, roots: list[int]) -> list[p.Related]:
         """In "a man and a woman" one person cannot be both."""
         plain = [k for k in roots if not (self.graph.things[k].negated or self.graph.things[k].quantity)]
         classes = {k: lexicon.noun_entry(self.graph.things[k].noun).classes for k in plain}
         pairs = [(a, b) for a, b in pairwise(plain) if set(classes[a]) & set(classes[b])]
-        return [p.Exist(p.Related(self.objects(a), p.BESIDES, self.objects(b))) for a, b in pairs]
+        return [p.Related(self.objects(a), p.BESIDES, self.objects(b)) for a, b in pairs]
 
     def truth(self, wording: str, styles: Sequence[Style] = ()) -> p.Truth | None:
         """The whole graph, in these styles. Its loose clauses are weighed together with `wording`, their own words."""
@@ -208,7 +216,10 @@ class Compiler:
             (strict if self.is_strict(roots[0]) else loose).append(claims[0])
             strict += [] if self.graph.things[roots[0]].negated else self.absences(roots[0])
         single = [roots[0] for roots in groups.values() if len(roots) == 1]
-        loose += self._different_objects([k for k in single if not self.is_strict(k)])
+        apart = self._different_objects([k for k in single if not self.is_strict(k)])
+        # Each of those says that both things are there, and saying it twice would count every doubt twice.
+        said = {p.Exist(end) for pair in apart for end in (pair.subjects, pair.objects)}
+        loose = [*(truth for truth in loose if truth not in said), *map(p.Exist, apart)]
         if strict:  # In "anything that is not a dog" the "anything" asks for nothing.
             loose = [truth for truth in loose if truth != p.Exist(p.Scene())]
         if loose:

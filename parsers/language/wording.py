@@ -135,7 +135,9 @@ def things(node: p.Node, many: bool = False) -> str:
             return f"{_before_relation(subjects, many)} playing {played}"
         case p.Related(subjects, p.BESIDES, objects):
             is_same = subjects == objects and not many
-            return f"{things(subjects, many)} and {'another ' + things(objects) if is_same else one(objects)}"
+            # After a relation, a bare "and" would seem to go on with that relation's object.
+            joint = "; and" if isinstance(subjects, p.Related) else " and"
+            return f"{things(subjects, many)}{joint} {'another ' + things(objects) if is_same else one(objects)}"
         case p.Related(subjects, relation, objects):
             return f"{_before_relation(subjects, many)} {_relation(relation, one(objects), many)}"
         case p.Relate(anchor, relation):
@@ -225,19 +227,9 @@ def _closing_clause(truth: p.Truth) -> str:
     return ""
 
 
-def _less_repeats(clauses: list[p.Truth]) -> list[p.Truth]:
-    """The program of "a man and a woman" asks for each and then for the pair, which need not all be said."""
-    repeats: list[p.Truth] = []
-    for truth in clauses:
-        match truth:
-            case p.Exist(p.Related(first, p.BESIDES, second)) if {p.Exist(first), p.Exist(second)} <= {*clauses}:
-                repeats.append(p.Exist(first) if first == second else truth)
-    return [truth for truth in clauses if truth not in repeats]
-
-
 def _all_in_words(truths: list[p.Truth]) -> str:
     unwrapped = [truth.truth if isinstance(truth, p.Depicts) else truth for truth in truths]
-    clauses = _less_repeats([clause for truth in unwrapped for clause in conjuncts(truth)])
+    clauses = [clause for truth in unwrapped for clause in conjuncts(truth)]
     subjects = [truth for truth in clauses if not _closing_clause(truth)] or clauses[:1]
     *earlier, last = map(in_words, subjects)
     # After a relation, a bare "and" would seem to go on with that relation's object.
