@@ -20,8 +20,14 @@ PEER_PHOTOS = 24
 TWELVE_MEGAPIXELS = 12_000_000
 
 
-def ours(photos: list[Path], enlarged: bool) -> tuple[float, float, float]:
-    """Seconds a photo, peak gigabytes, and kilobytes a photo."""
+def ours(photos: list[Path], enlarged: bool) -> tuple[float, float, float, float]:
+    """Seconds a photo until it can be searched and until it has every layer, peak gigabytes, and kilobytes a photo."""
+    passes_ended: list[float] = []
+
+    def progress(done: int, total: int) -> None:
+        if done == total:
+            passes_ended.append(time.perf_counter())
+
     with tempfile.TemporaryDirectory() as scratch:
         first, rest, library = Path(scratch, "first"), Path(scratch, "rest"), Library(Path(scratch, "library"))
         for folder, group in ((first, photos[:1]), (rest, photos[1:])):
@@ -37,11 +43,11 @@ def ours(photos: list[Path], enlarged: bool) -> tuple[float, float, float]:
                     shutil.copy(photo, folder)
         library.index(first)
         started = time.perf_counter()
-        library.index(rest)
-        seconds = (time.perf_counter() - started) / (len(photos) - 1)
+        library.index(rest, progress=progress)
+        first_pass, whole = ((end - started) / (len(photos) - 1) for end in (passes_ended[0], time.perf_counter()))
         library.close()
         size = sum(file.stat().st_size for file in library.path.rglob("*"))
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, size / len(photos) / 1e3
+    return first_pass, whole, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, size / len(photos) / 1e3
 
 
 def main(folder: Path, count: int) -> None:
@@ -58,9 +64,10 @@ def main(folder: Path, count: int) -> None:
         peer.photos(photos[:PEER_PHOTOS])
         seconds.append((time.perf_counter() - started) / len(photos[:PEER_PHOTOS]))
     print(f"flat {seconds[0]:.3f} s a photo, stock {sum(seconds):.3f} s")
-    for name, (each, memory, size) in results.items():
+    for name, (first_pass, whole, memory, size) in results.items():
         print(
-            f"{name}: {each:.3f} s a photo, {sum(seconds) / each:.1f} times stock, "
+            f"{name}: first pass {first_pass:.3f} s a photo, {sum(seconds) / first_pass:.1f} times stock; "
+            f"all layers {whole:.3f} s, {sum(seconds) / whole:.1f} times; "
             f"{memory:.2f} GB, {size:.1f} KB a photo"
         )
 
