@@ -8,8 +8,10 @@ from functools import cache, lru_cache
 
 from nscl_nl.parsers.tables import DATA, read_packed, table, word_list
 
-NOUN_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("men", "man"))
-VERB_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""))
+# Only these sounds take "-es", so "capes" is no form of "cap".
+S_ENDINGS = (("s", ""), *((f"{end}es", end) for end in ("s", "x", "z", "ch", "sh", "o")), ("ies", "y"))
+NOUN_ENDINGS = (*S_ENDINGS, ("ves", "f"), ("men", "man"))
+VERB_ENDINGS = (*S_ENDINGS, ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""))
 LONGEST_COMPOUND = 5  # In words. No entry is longer, so only the end of a longer phrase is looked up.
 OWN_WORD_RATIO = 3  # A word this many times commoner than its apparent singular is no plural: "gas" and "ga".
 

@@ -45,3 +45,8 @@ def test_a_phrase_of_any_length_is_read_by_its_head():
     phrase = " ".join(["dog"] * 5000)
     assert lexicon.noun_entry(phrase).classes == ("dog",)
     assert lexicon.is_kind_of(phrase, "animal")
+
+
+@pytest.mark.parametrize("noun", ["plane", "pie", "stripe", "cape", "mane", "bus", "box", "bench", "dish", "tomato"])
+def test_a_plural_loses_its_ending_and_no_more(noun):
+    assert lexicon.singular(lexicon.plural(noun)) == noun
