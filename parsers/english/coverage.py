@@ -31,6 +31,8 @@ def unused_words(words: list[TaggedWord], program: p.Node) -> tuple[str, ...]:
             return (denies if word.role in ("negation", "absence") else counts) or _lemmas(word.text) <= used
         if word.text in word_list("state") and at + 1 == len(words):  # "no one around"
             return True
+        if word.text == "off" and at + 1 == len(words) and denies:  # "with his hat off"
+            return True
         is_first = all(earlier.role == "negation" for earlier in words[:at])  # "not at the beach"
         if word.role == "preposition" and (is_first or word.meaning in JOINING or word.text == "by"):
             return True

@@ -192,6 +192,9 @@ def _describe(graph: Graph, before: int, predicate: tuple[TaggedWord, ...]) -> N
         target = graph.subject_of(target)
     thing, roles = graph.things[target], {word.role for word in predicate}
     modifiers = read_modifiers(list(predicate))
+    if thing.kind == "clothing" and modifiers == (Modifier(("off",)),) and graph.edges_into(target):  # "his hat off"
+        graph.edges = [replace(edge, negated=True) if edge.child == target else edge for edge in graph.edges]
+        return
     if "alone" in roles and "negation" in roles and not modifiers:
         modifiers, roles = (Modifier(("alone",), negated=True),), set()
     graph.change(

@@ -87,8 +87,19 @@ def _joint(word: TaggedWord) -> str:
     return {"comma": ",", "conjunction": "and"}.get(word.role, "")
 
 
+def _with_particle(words: list[TaggedWord]) -> list[TaggedWord]:
+    """A closing particle is part of its verb ("taking off"), or else describes the noun ("the lid up")."""
+    match words:
+        case [*earlier, verb, last] if verb.role == "verb" and last.text in word_list("particle"):
+            return [*earlier, replace(verb, text=f"{verb.text} {last.text}")]
+        case [last] if last.text in word_list("particle") and last.text != "on":  # "a hat on" adds nothing
+            return [replace(last, role="adjective", meaning="")]
+    return words
+
+
 def read_gap(words: list[TaggedWord], last: bool = False) -> Gap:
     """`last` is for the words after the last noun phrase, which join nothing."""
+    words = _with_particle(words) if last else words
     pieces: list[list[TaggedWord]] = [[]]
     for k, word in enumerate(words):
         between_adjectives = 0 < k < len(words) - 1 and words[k - 1].role == words[k + 1].role == "adjective"

@@ -86,6 +86,14 @@ def _is_finite_verb(word: str) -> bool:
     return is_verb and not lexicon.is_inflected(word) and not lexicon.entry(word).adjective
 
 
+def _follows_its_noun(word: str) -> bool:
+    """As "taking off", "outdoors" and "asleep" do."""
+    if " " in word:
+        return not lexicon.is_colour(word.split()[-1])
+    entry = lexicon.entry(word)
+    return entry.adverb > entry.adjective or word in word_list("particle") or word in word_list("after its noun")
+
+
 def _described(node: p.Filter, many: bool) -> str:
     """A set with its modifiers in the order that they were typed: "big red bus on the left"."""
     modifiers: list[str] = []
@@ -102,9 +110,7 @@ def _described(node: p.Filter, many: bool) -> str:
             after.append(
                 word if " " in word or lexicon.is_modifier(word) or lexicon.is_inflected(word) else f"the {word}"
             )
-        elif (" " in word and not lexicon.is_colour(word.split()[-1])) or lexicon.entry(word).adverb > lexicon.entry(
-            word
-        ).adjective:
+        elif _follows_its_noun(word):
             after.append(word)
         else:
             before.append(word)

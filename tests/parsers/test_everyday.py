@@ -67,6 +67,12 @@ def test_an_action_with_no_subject_is_a_person_s(text):
 
 
 READINGS = {
+    "plane taking off": "a plane taking off",
+    "a lamp turned on": "a lamp turned on",
+    "a toilet with the lid up": "a toilet with a lid up",
+    "a man with his shirt off": "a man not wearing a shirt",
+    "a man with a hat on": "a man wearing a hat",
+    "someone asleep": "a person asleep",
     "anything but dogs": "no dogs",
     "don't show me dogs": "no dogs",
     "I don't want any cats": "no cats",
