@@ -17,7 +17,6 @@ from nscl_nl.index.scenes import Scenes
 from nscl_nl.index.store import Store
 from nscl_nl.index.word_store import ORDINARY, ExampleRecord, Perceived, WordRecord
 from nscl_nl.media.formats import split_moment
-from nscl_nl.parsers import lexicon
 from nscl_nl.scene import Box
 
 if TYPE_CHECKING:
@@ -103,9 +102,7 @@ class Lessons:
     def _nouns(self) -> "Nouns":
         from nscl_nl.learning.teaching.nouns import Nouns
 
-        header = self._concepts.search.header
-        stored = dict.fromkeys([*header.nouns, *(each.name for each in lexicon.detector_classes())], 1)
-        return Nouns(self._concepts.model.space, header.arguments.get("noun_uses", stored))
+        return Nouns(self._concepts.model.space, self._concepts.grounded.open_nouns.rivals.uses)
 
     def people(self, but: str | None = None) -> list[Person]:
         meanings = (meaning_or_none(record.concept) for record in self._words.records() if record.word != but)

@@ -20,7 +20,7 @@ SCORE_EPSILON = 1e-4  # keeps the logit of a detector's score of 0 or 1 finite
 class Batch:
     """B scenes with R regions in all and at most N in any one. One detector saw them all."""
 
-    def __init__(self, scenes: Sequence[PhotoScene], labels: Sequence[str] = ()) -> None:
+    def __init__(self, scenes: Sequence[PhotoScene]) -> None:
         self.scenes, self.profile = scenes, scenes[0].profile
         self.labels = self.profile.labels
         counts = torch.tensor([len(scene.boxes) for scene in scenes])

@@ -1,8 +1,7 @@
 """Runs programs on a batch of scenes, differentiably and in log space. Search, questions and training all use it.
 
 A set is [B, N] log-probabilities, an object a log-distribution over N, a truth [B], a word [B, candidates].
-Two departures from the paper, both because photos are less sure than rendered blocks: a relation multiplies the
-probabilities of its two ends, and And multiplies, so that two doubts rank below one.
+docs/architecture.md maps the paper's Table 9 to this module, and says where it departs from it.
 """
 
 import math

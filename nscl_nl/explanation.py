@@ -11,11 +11,14 @@ from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.wording import as_shown, in_words, things
 from nscl_nl.scene import Box
 
-MEMBER = 0.35  # a region likelier than this is shown as a member of a set
-PLACED = math.log(0.05)  # a region this much less likely than the whole photo does not say where the thing is
-MISSING = 0.03  # a referent less likely than this is missing
-UNSEEN = 0.001  # the same for a thing beyond the detector's classes, which is easier to overlook
-AMBIGUOUS = 0.75  # and it is ambiguous when a second detected object is at least this likely
+MEMBER = 0.35  # A region likelier than this is shown as a member of a set.
+UNSURE = 0.05  # A set whose best region is between this and `MEMBER` is neither found nor ruled out.
+PLACED = math.log(0.3)  # A region with less than this share of the whole photo's probability is not where the thing is.
+MISSING = 0.03  # A referent less likely than this is missing.
+UNSEEN = 0.01  # The same for a thing beyond the detector's classes, which is easier to overlook.
+BOXED = 0.2  # Such a thing gets a box from this probability on. Its likeliest region may be sky if it is not there.
+AMBIGUOUS = 0.75  # A referent is ambiguous when a second detected object is at least this likely.
+RELATED = -15.0  # Below this log-probability, a relation has no pair at all.
 
 
 @dataclass(frozen=True)
@@ -75,17 +78,20 @@ class Explanation:
         return MISSING if noun and self.run.concepts.can_count(noun, self.run.batch.labels) else UNSEEN
 
     def _if_there(self, node: p.Node, region: int) -> Iterator[Found]:
-        """Nothing where a set's noun is missing: in a near miss, the likeliest giraffe may be a person."""
+        """Nothing for a region that is not the set's noun: in a near miss, the likeliest giraffe may be a person."""
         side = self._side(node, region)
-        if not (noun := p.head_noun(side)) or self.run(p.every(noun))[self.at].max().exp() >= self._faintest(noun):
-            yield self._found(side, region)
+        if noun := p.head_noun(side):
+            is_detected = self.run.concepts.can_count(noun, self.run.batch.labels)
+            if self.run(p.every(noun))[self.at, region].exp() < (MISSING if is_detected else BOXED):
+                return
+        yield self._found(side, region)
 
     def _bound(self, node: p.Node, region: int) -> Iterator[Found | Arrow]:
         """The partners that put `region` in the set."""
         match node:
             case p.Related(_, relation, other) | p.Relate(other, relation):
                 partner = int(self.run.partners[node][self.at, region])
-                if self.run(node)[self.at, region] > -15:
+                if self.run(node)[self.at, region] > RELATED:
                     partner = partner or self._best(other)
                     yield from self._if_there(other, partner)
                     ends = self.scene.pixels(region), self.scene.pixels(partner)
@@ -125,7 +131,10 @@ class Explanation:
             case p.Tally(objects, _) | p.Count(objects):
                 regions = self._members(objects)
             case p.Or(first, second) | p.Weighed(_, first, second):
-                yield from self._evidence(max(first, second, key=lambda side: float(self.run(side)[self.at])))
+                best, other = sorted((first, second), key=lambda side: -float(self.run(side)[self.at]))
+                yield from self._evidence(best)
+                if p.facts_in(best) and self.run(other)[self.at].exp() > MEMBER:  # A tagged dog still gets its box.
+                    yield from self._evidence(other)
                 return
             case _:
                 for part in node.arguments:
@@ -176,7 +185,8 @@ class Explanation:
         if isinstance(node, p.Objects):
             chance = float(value.max().exp())
             shown = self._members(node) or [self._best(node)] * (chance > MEMBER)
-            return Step(name, text, chance, f"{len(shown)} found", tuple(self._found(node, region) for region in shown))
+            result = "unsure" if not shown and chance > UNSURE else f"{len(shown)} found"
+            return Step(name, text, chance, result, tuple(self._found(node, region) for region in shown))
         if isinstance(node, p.Unique):
             problem, region = self.referent_problem(node), self._best(node)
             chance = float(value[region].exp())

@@ -1,17 +1,20 @@
 """Made-up scenes and programs, for tests that need no model."""
 
 from datetime import datetime
+from functools import cache
 
 import numpy as np
 from hypothesis import strategies as st
 
+from nscl_nl.concept_file import ConceptFile
 from nscl_nl.evidence import dates, detections, regions
 from nscl_nl.evidence.source import PixelSource
 from nscl_nl.evidence.sources import scene_of, wanted_versions
 from nscl_nl.evidence.videos import Videos
 from nscl_nl.parsers.language import program as p
 from nscl_nl.perception.settings import Perception
-from nscl_nl.scene import Profile
+from nscl_nl.perception.text import text_encoder
+from nscl_nl.scene import Profile, unit
 
 LABELS = ("person", "dog", "cat", "couch", "car")
 PROFILE = Profile(LABELS, is_calibrated=True, threshold=0.9)
@@ -33,25 +36,36 @@ class MadeUpDates(PixelSource):
 SOURCES = (Videos(), MadeUpDates(), detections.Detections(), regions.Regions())
 
 
-def layers(seed, objects=None, segments=2, features=0):
-    """A few detections of `LABELS` at random places, with random vectors."""
+@cache
+def embeddings():
+    """That of an ordinary region, and how each of `LABELS` differs from it."""
+    weights = ConceptFile().search.weights
+    texts = text_encoder().encode([f"a {label}" for label in LABELS])
+    return weights["space.means"][0], unit(texts - weights["open_nouns.probes.text_mean"])
+
+
+def layers(seed, objects=None, segments=2, features=0, label=None):
+    """A few detections of `LABELS` at random places, with noisy embeddings of those, or all surely `label`."""
     random = np.random.default_rng(seed)
     objects = int(random.integers(0, 7)) if objects is None else objects
     corners = random.uniform(0, 0.7, (objects + segments, 2))
     boxes = np.concatenate(
         [[[0, 0, 1, 1]], np.concatenate([corners, corners + random.uniform(0.1, 0.3, corners.shape)], 1)]
     )
-    vectors = random.normal(size=(len(boxes), 768))
+    vectors = embeddings()[0] + random.normal(0, 0.015, (len(boxes), 768))
     ids = np.array([random.permutation(len(LABELS))[:3] for _ in range(objects)]).reshape(-1, 3)
     scores = np.pad(1 - random.uniform(0.02, 0.8, (objects, 1)) ** 3, ((0, 0), (0, 2)))
     taken = datetime(2015 + seed % 8, 1 + seed % 12, 5) if seed % 3 else None
-    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    if label:
+        ids[:, 0], scores[:, 0] = LABELS.index(label), 0.999
+    for k, number in enumerate(ids[:, 0]):  # The photo and a segment show each object too.
+        vectors[[0, 1 + k, len(boxes) - 1 - k % max(segments, 1)]] += 0.25 * embeddings()[1][number]
     own = random.normal(size=(objects, features))
     found = detections.Detected((640, 480), boxes[1 : 1 + objects], ids, scores, own)
     return {
         "dates": dates.pack(taken),
         "detections": detections.pack(found),
-        "regions": regions.pack(regions.quantised(boxes, unit)),
+        "regions": regions.pack(regions.quantised(boxes, unit(vectors))),
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nscl_nl.answering.prior import Prior
 from nscl_nl.batch import Batch
-from nscl_nl.concepts.cues import BASIC_COLOURS
+from nscl_nl.concepts.modifiers import BASIC_COLOURS
 from nscl_nl.errors import UserError
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.cleaning import MAX_CHARACTERS

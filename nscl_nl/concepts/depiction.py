@@ -1,6 +1,13 @@
-"""`Depicts`: weighs a program's truth with the look of the whole photo, and with how usual its claims are."""
+"""`Depicts`: weighs a program's truth with the whole photo's fit to its wording, and with how usual its claims are.
 
-from collections.abc import Callable, Sequence
+A truth multiplies all its doubts, so each true detail that is hard to see lowers it. The network here sees the
+weakest claim of each sort and the length of the text too, and learns how much one doubt among many should cost.
+A long description nearly always has a word that is misread or a detail that is missed, so there a close enough fit of
+the wording is a weak match by itself.
+"""
+
+import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -8,17 +15,55 @@ from torch.nn.functional import logsigmoid, softplus
 
 from nscl_nl import boxes
 from nscl_nl.batch import Batch
-from nscl_nl.concepts import cues, terms
+from nscl_nl.concepts import modifiers, terms
+from nscl_nl.concepts.features import Features
+from nscl_nl.concepts.networks import network
 from nscl_nl.concepts.nouns import detector_link
+from nscl_nl.concepts.open_nouns import best_region
 from nscl_nl.concepts.space import Space, prompt, similarities, text_vectors
+from nscl_nl.concepts.whitening import PHOTOS
+from nscl_nl.executor import Concepts
 from nscl_nl.logspace import logit
+from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import program as p
 from nscl_nl.scene import DIMENSIONS
 
-SIZES = (0, 3, 4, 6, 9)
-GIST_CUES, DETAIL_CUES, SHAPE_CUES = 5, 13, len(SIZES) + 3
+# The fit of the wording to the photo. The first has a weight of 1, and the others correct it.
+GIST_FEATURES = Features("similarity", "hubness", "phrase_level", "best_region", "mean_region")
+# Log-probabilities of a truth and its parts. A photo never scores lower for a rise in one of these.
+EVIDENCE_FEATURES = Features(
+    *("truth", "truth_odds", "weakest_class", "classes", "weakest_noun", "nouns", "weakest_colour", "attributes"),
+    "relations",
+)
+DETAIL_FEATURES = Features(
+    *("photo_contrast", "region_contrast", "over_alternatives", "named_size", "unnamed_person", "unnamed_thing"),
+    *("usual_attributes", "usual_relations"),
+)
+# What the text asks for, on which the weights of all the above depend.
+SHAPE_FEATURES = Features("length", "share_detected", "attributes", "relations", "has_verb", "has_count")
+DEPICTION_FEATURES = Features(
+    *(f"gist_{name}" for name in GIST_FEATURES.names),
+    *(f"evidence_{name}" for name in EVIDENCE_FEATURES.names),
+    *DETAIL_FEATURES.names,
+)
 
-Claim = tuple[str, str, str, str]  # a noun, a verb or a modifier, a preposition and a noun; the last three may be empty
+GIST_SCALE = 100.0  # About SigLIP's own logit scale.
+USUAL_SIMILARITY, USUAL_HUBNESS = 0.1, 0.16  # These only centre the features.
+FLOOR = -10.0  # Below this log-probability, a thing is equally absent.
+USUAL_WIDTH, LEAST_USUAL = 64, -3.0  # A claim that seems stranger than this is most often a misreading.
+STARTING_SHIFT, BIAS_SCALE = 2.0, 3.0  # The weights start small, and the bias can move fast.
+SURE_POWER = 4  # A detector's score to this power is about the chance that its box is real.
+NAMED, PERSON = 0.3, 0.5  # The detector's scores from which a box counts as a named class, and as a person.
+ALTERNATIVES_RANGE = -2, 1
+# A fit of the wording alone gives at most `WEAK_MATCH`, and gives a match from `close_fit` on. A text needs
+# `PER_MISSING_WORD` more of a fit for each word that it is short of being a description.
+WEAK_MATCH, AT_CLOSE_FIT = math.log(0.5), 1.4
+# In a text this short, the wording cannot make a match of what the program rules out.
+TERSE_WORDS, MOST_GAIN = 6, math.log(4)
+USUAL_LENGTH = 1.5  # The log of the number of terms in a caption.
+DESCRIPTION_WORDS, PER_MISSING_WORD = 9, 1.5
+
+Claim = tuple[str, str, str, str]  # A noun, a verb or a modifier, a preposition and a noun. All but one may be empty.
 
 
 def attribute_claim(word: str, noun: str) -> Claim:
@@ -32,82 +77,137 @@ def relation_claim(subject: str, relation: str, other: str) -> Claim:
 def claim_vectors(claims: Sequence[Claim]) -> Tensor:
     """[claims, 4, D], less the vector of "a", which stands for an empty part."""
     parts = [part or "a" for claim in claims for part in claim]
-    return (text_vectors(*parts) - text_vectors("a")).T.view(-1, 4, DIMENSIONS)
+    return (text_vectors(*parts) - text_vectors("a")).T.view(len(claims), -1, DIMENSIONS)
 
 
-def shape_of(truth: p.Node, labels: Sequence[str]) -> Tensor:
-    """What the weighing depends on: how much the truth asks for, and how much of that the detector can vouch for."""
-    nodes = set(truth.walk())
-    size = sum(isinstance(node, p.Filter | p.Related | p.Photo) for node in nodes)
-    detected = all(detector_link(noun, labels)[0] == "same" for noun in terms.nouns_of(truth))
-    counts = any(isinstance(node, p.Tally) for node in nodes)
-    is_action = detected and size == 3 and bool(terms.triples_of(truth))
-    return torch.tensor([*(size >= least for least in SIZES), counts, detected, is_action]).float()
+def shape_inputs(truth: p.Node, labels: Sequence[str]) -> Tensor:
+    """[SHAPE_FEATURES]."""
+    nodes, nouns, triples = set(truth.walk()), terms.nouns_of(truth), terms.triples_of(truth)
+    detected = [detector_link(noun, labels)[0] in ("same", "narrower") for noun in nouns]
+    return SHAPE_FEATURES.stack(
+        length=math.log(max(sum(isinstance(node, p.Filter | p.Related | p.Photo) for node in nodes), 1)) - USUAL_LENGTH,
+        share_detected=sum(detected) / max(len(nouns), 1),
+        attributes=math.log1p(len(terms.attributes_of(truth))),
+        relations=math.log1p(len(triples)),
+        has_verb=any(terms.split_relation(relation)[0] for _, relation, _ in triples),
+        has_count=any(isinstance(node, p.Tally) for node in nodes),
+    )
+
+
+def gist_columns(space: Space, batch: Batch, phrase: str) -> dict[str, Tensor]:
+    regions = similarities(batch, phrase)[:, 0] - USUAL_SIMILARITY
+    columns = {
+        "similarity": regions[batch.first],
+        "hubness": USUAL_HUBNESS - batch.remember("hubness", lambda: space.hubness(batch.photo_vectors)),
+        "phrase_level": -(space.means[PHOTOS] @ text_vectors(phrase)),
+        "best_region": batch.pad(regions).amax(1),
+        "mean_region": batch.pad(regions, 0).sum(1) / batch.scene_of.bincount(),
+    }
+    return {f"gist_{name}": GIST_SCALE * values for name, values in columns.items()}
+
+
+def _evidence_columns(concepts: Concepts, batch: Batch, node: p.Node, truth: Tensor) -> dict[str, Tensor]:
+    certain = torch.zeros(len(batch.scenes))
+    classes, nouns, colours, attributes = ([certain] for _ in range(4))
+    for noun in terms.nouns_of(node):
+        there = batch.pad(concepts.concept(batch, noun, None)).amax(1).clamp(min=FLOOR)
+        if detector_link(noun, batch.labels)[0] in ("same", "narrower"):
+            classes.append(there)
+        elif lexicon.noun_entry(noun).kind != "idea":  # "Front" and "day" cannot be seen as things are.
+            nouns.append(there)
+    for word, noun in terms.attributes_of(node):
+        attributes.append(concepts.concept(batch, word, noun)[batch.first].clamp(min=FLOOR))
+        if lexicon.is_colour(word.split()[-1]):
+            colours.append(attributes[-1])
+    parts = torch.stack([*classes, *nouns, *attributes]).sum(0)
+    columns = {
+        "truth": truth.clamp(min=FLOOR),
+        "truth_odds": logit(truth).clamp(min=-2),
+        "weakest_class": torch.stack(classes).amin(0),
+        "classes": torch.stack(classes).sum(0),
+        "weakest_noun": torch.stack(nouns).amin(0),
+        "nouns": torch.stack(nouns).sum(0),
+        "weakest_colour": torch.stack(colours).amin(0),
+        "attributes": torch.stack(attributes).sum(0) / max(len(attributes) - 1, 1),
+        "relations": (truth - parts).clamp(FLOOR / 2, 0),  # The doubt that the parts alone do not explain.
+    }
+    return {f"evidence_{name}": values for name, values in columns.items()}
+
+
+def _contrast_columns(concepts: Concepts, space: Space, batch: Batch, node: p.Node) -> dict[str, Tensor]:
+    """The mean of the attributes' own features. They tell apart photos in which every attribute is likely."""
+    columns, attributes = torch.zeros(3, len(batch.scenes)), terms.attributes_of(node)
+    for word, noun in attributes:
+        inputs = modifiers.attribute_inputs(space, batch, word, noun)
+        contrast = modifiers.ATTRIBUTE_FEATURES.column(inputs, "standard_contrast")
+        margin = modifiers.ATTRIBUTE_FEATURES.column(inputs, "over_alternatives").clamp(*ALTERNATIVES_RANGE)
+        best = best_region(batch, concepts.concept(batch, noun, None))
+        columns += torch.stack([contrast[batch.first], contrast[best], margin[best]]) / len(attributes)
+    return dict(zip(("photo_contrast", "region_contrast", "over_alternatives"), columns, strict=True))
+
+
+def _salience_columns(concepts: Concepts, batch: Batch, node: p.Node) -> dict[str, Tensor]:
+    """How large the named things are, and the largest thing that is not named. People describe what stands out."""
+    size, named_size = boxes.areas(batch.boxes).sqrt() * batch.is_detection, torch.zeros(len(batch.scenes))
+    unnamed = 2 * size * batch.class_scores[:, 0] ** SURE_POWER
+    for noun in terms.nouns_of(node):
+        named_size += batch.pad(concepts.concept(batch, noun, None).exp() * size, 0).amax(1)
+        for label in detector_link(noun, batch.labels)[1]:
+            unnamed = unnamed * (batch.label_scores(label)[0] < NAMED)
+    is_person = batch.label_scores("person")[0] > PERSON
+    return {
+        "named_size": named_size,
+        "unnamed_person": batch.pad(unnamed * is_person, 0).amax(1),
+        "unnamed_thing": batch.pad(unnamed * ~is_person, 0).amax(1),
+    }
 
 
 class Depiction(nn.Module):
+    close_fit: Tensor  # The gist logit that nearly every caption reaches on its own photo.
+
     def __init__(self) -> None:
         super().__init__()
-        self.gist = nn.Parameter(torch.tensor([0.5, 0.0, 0.1, 0.1]))  # the weights of all gist cues but the first
-        self.details = nn.Parameter(torch.zeros(2, DETAIL_CUES))  # for any truth, and what a long one adds
-        self.weighing = nn.Parameter(torch.zeros(SHAPE_CUES, 4))  # from `shape_of` to the weights in `forward`
-        # The logit that people would make a claim: high for a man riding a horse, low for a horse riding a man.
-        self.usual = nn.Sequential(nn.Flatten(-2), nn.Linear(4 * DIMENSIONS, 64), nn.GELU(), nn.Linear(64, 1))
+        self.features, self.shape_features = DEPICTION_FEATURES, SHAPE_FEATURES
+        self.gist = nn.Parameter(GIST_FEATURES.weights(similarity=1, hubness=0.5, best_region=0.1, mean_region=0.1))
+        self.register_buffer("close_fit", torch.zeros(()))
+        # From the text's shape to the weights of the gist, of each piece of evidence and of each detail, and a bias.
+        self.weighing = network(len(SHAPE_FEATURES), 1 + len(EVIDENCE_FEATURES) + len(DETAIL_FEATURES) + 1)
+        # The logit that people would make a claim: high for a red bus, low for a purple elephant.
+        self.usual = nn.Sequential(
+            nn.Flatten(-2), nn.Linear(4 * DIMENSIONS, USUAL_WIDTH), nn.GELU(), nn.Linear(USUAL_WIDTH, 1)
+        )
 
     def _how_usual(self, claims: Sequence[Claim]) -> float:
-        return float(logsigmoid(self.usual(claim_vectors(claims))).sum()) if claims else 0
+        return max(float(logsigmoid(self.usual(claim_vectors(claims))).mean()), LEAST_USUAL) if claims else 0
 
-    def cues(self, space: Space, batch: Batch, node: p.Depicts, noun: Callable[[str], Tensor]) -> Tensor:
-        """[B, GIST_CUES + DETAIL_CUES]. `noun` gives each region's log-probability of being a noun."""
-        nouns, attributes = terms.nouns_of(node.truth), terms.attributes_of(node.truth)
-        triples = terms.triples_of(node.truth)
-        # A set keeps only the weaker of a noun and its modifier, so the modifiers' evidence is also summed here.
-        looks = torch.zeros(len(batch.scenes), 3)
-        for word, name in attributes:
-            best = batch.first + batch.pad(noun(name))[:, 1:].argmax(1) + 1
-            change, margin = cues.modifier_cues(space, batch, word, name)[:, [1, 4]].T
-            looks += torch.stack([change[batch.first], change[best], margin[best].clamp(-2, 1)], 1)
-        said = (
-            *(len(attributes), len(triples), len(nouns)),
-            self._how_usual([attribute_claim(*pair) for pair in attributes]),
-            self._how_usual([relation_claim(*triple) for triple in triples]),
-        )
-        seen = gist_cues(space, batch, node.phrase), looks, _noun_cues(batch, nouns, noun)
-        return torch.cat([*seen, torch.tensor(said).expand(len(looks), -1)], 1)
-
-    def gist_logits(self, columns: Tensor) -> Tensor:
-        return columns[..., 0] + columns[..., 1:GIST_CUES] @ self.gist
-
-    def forward(self, columns: Tensor, truth: Tensor, shape: Tensor) -> Tensor:
-        """A logit. It rises with the log of the truth, so that a missing thing rules a photo out."""
-        of_gist, of_odds, of_log, bias = (shape @ self.weighing).unbind(-1)
-        return (
-            softplus(of_gist - 1) * self.gist_logits(columns)
-            + (columns[..., GIST_CUES:] * (shape[..., [0, 2]] @ self.details)).sum(-1)
-            + softplus(of_odds - 1) * logit(truth).clamp(min=-2)
-            + softplus(of_log - 1) * truth.clamp(min=-10)
-            + 3 * bias
+    def inputs(self, concepts: Concepts, space: Space, batch: Batch, node: p.Depicts, truth: Tensor) -> Tensor:
+        """[B, DEPICTION_FEATURES], given the log-probability of the node's own truth."""
+        return DEPICTION_FEATURES.stack(
+            **gist_columns(space, batch, node.phrase),
+            **_evidence_columns(concepts, batch, node.truth, truth),
+            **_contrast_columns(concepts, space, batch, node.truth),
+            **_salience_columns(concepts, batch, node.truth),
+            usual_attributes=self._how_usual([attribute_claim(*pair) for pair in terms.attributes_of(node.truth)]),
+            usual_relations=self._how_usual([relation_claim(*triple) for triple in terms.triples_of(node.truth)]),
         )
 
+    def gist_logits(self, inputs: Tensor) -> Tensor:
+        return inputs[..., : len(GIST_FEATURES)] @ self.gist
 
-def _noun_cues(batch: Batch, nouns: Sequence[str], noun: Callable[[str], Tensor]) -> Tensor:
-    """[B, 5]: how surely the nouns are there, and how large; and the largest thing that none of them names."""
-    size, sums = boxes.areas(batch.boxes).sqrt() * batch.is_detection, torch.zeros(3, len(batch.scenes))
-    unnamed = size * batch.class_scores[:, 0] ** 4
-    for name in nouns:
-        classes = detector_link(name, batch.labels)[1]
-        sums[int(bool(classes))] += batch.pad(noun(name)).amax(1).clamp(min=-5) / 2
-        sums[2] += batch.pad(noun(name).exp() * size, 0).amax(1)
-        for label in classes:
-            unnamed = unnamed * (batch.label_scores(label)[0] < 0.3)
-    person = batch.label_scores("person")[0] > 0.5
-    return torch.stack([*sums, *(2 * batch.pad(unnamed * kind, 0).amax(1) for kind in (person, ~person))], 1)
+    def logits(self, inputs: Tensor, shape: Tensor) -> Tensor:
+        """[...], from inputs [..., DEPICTION_FEATURES] and a shape that broadcasts to them."""
+        _, evidence, details = inputs.split([len(GIST_FEATURES), len(EVIDENCE_FEATURES), len(DETAIL_FEATURES)], -1)
+        softened = evidence.sign() * evidence.abs().log1p()  # Parts are misjudged more often than they say.
+        rising = torch.cat([self.gist_logits(inputs)[..., None], softened], -1)
+        of_rising, of_details, bias = self.weighing(shape).split([rising.shape[-1], len(DETAIL_FEATURES), 1], -1)
+        weighed = (softplus(of_rising - STARTING_SHIFT) * rising).sum(-1) + (of_details * details).sum(-1)
+        return weighed + BIAS_SCALE * bias[..., 0]
 
-
-def gist_cues(space: Space, batch: Batch, phrase: str) -> Tensor:
-    """[B, GIST_CUES]: a phrase's similarity to the photo, the usual levels of both, and its best and mean region's."""
-    level = batch.remember("caption level", lambda: space.caption_level(batch.photo_vectors))
-    usual = (space.means[1] @ text_vectors(phrase)).expand_as(level)
-    regions = similarities(batch, phrase)[:, 0] - 0.1
-    best, mean = batch.pad(regions).amax(1), batch.pad(regions, 0).sum(1) / batch.scene_of.bincount()
-    return 100 * torch.stack([regions[batch.first], 0.16 - level, -usual, best, mean], 1)
+    def forward(self, inputs: Tensor, shape: Tensor, words: int) -> Tensor:
+        """[B] log-probabilities, for a wording of so many words. A colour that is not there needs a closer fit too."""
+        needed = self.close_fit + PER_MISSING_WORD * max(DESCRIPTION_WORDS - words, 0)
+        beyond = self.gist_logits(inputs) - needed + DEPICTION_FEATURES.column(inputs, "evidence_weakest_colour")
+        weighed = logsigmoid(self.logits(inputs, shape))
+        if words <= TERSE_WORDS:
+            weighed = weighed.minimum(MOST_GAIN + DEPICTION_FEATURES.column(inputs, "evidence_truth"))
+        return torch.maximum(weighed, WEAK_MATCH + logsigmoid(AT_CLOSE_FIT + 2 * beyond))

@@ -1,26 +1,83 @@
-"""What boxes alone say: places in the frame, and each preposition's starting meaning. All results are logits."""
+"""What boxes alone say: places in the frame, and each preposition's starting meaning. All results are logits.
+
+Lengths are fractions of the frame. Each `Edge` is a soft threshold that was set by looking at training photos.
+"""
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from nscl_nl import boxes
+from nscl_nl.concepts.features import Features
+from nscl_nl.concepts.networks import LOG_AREA_SPREAD, size_feature
 from nscl_nl.logspace import log_of, logit
 
-MARGIN = 0.06  # of the frame: two centres closer than this are level, and neither is left of or above the other
-SOFTNESS = 0.023
-FEATURES = 16
+
+class Edge(NamedTuple):
+    """A condition is as likely as not `at` this value, and its logit moves by 1 for each `softness` beyond."""
+
+    at: float
+    softness: float
+
+    def above(self, values: Tensor) -> Tensor:
+        return (values - self.at) / self.softness
+
+    def below(self, values: Tensor) -> Tensor:
+        return (self.at - values) / self.softness
+
+
+# Of one box's centre, from the middle of the frame.
+TO_A_SIDE, TO_TOP_OR_BOTTOM, CENTRAL = Edge(0.05, 0.03), Edge(0.08, 0.03), Edge(0.2, 0.03)
+# A thing in the foreground is large and stands low.
+PROMINENT_AREA, LOW_BOTTOM = 0.06, Edge(0.7, 1 / 6)
+
+# Of the offset between two centres or two bottom edges. Closer than this they are level.
+APART, SLIGHTLY_APART, BARELY_APART = Edge(0.06, 0.023), Edge(0.03, 0.023), Edge(0.015, 0.023)
+NOT_FAR_BELOW, CENTRE_NOT_FAR_BELOW = Edge(0.1, 0.04), Edge(0.12, 0.04)  # A rider's feet may hang below the saddle.
+LEVEL_OR_NEARER = Edge(-0.01, 0.03)
+# Of the gap between two boxes, which is negative where they overlap.
+TOUCHING, STACKED, FAR = Edge(0.02, 0.012), Edge(0, 0.02), Edge(0.2, 0.04)
+CONTACT, BESIDE, AHEAD, NEAR, IN_VIEW, ANYWHERE_ABOUT = 0.1, 0.15, 0.2, 0.25, 0.4, 0.5  # Reaches, for `within`.
+SMALLEST_REACH, REACH_SHARPNESS = 0.4, 4.0  # The share of a reach that holds for the tiniest things.
+# Of the share of a box that lies inside another, and of their intersection over union.
+PARTLY_INSIDE, MOSTLY_INSIDE, WHOLLY_INSIDE = Edge(0.4, 0.12), Edge(0.6, 0.1), Edge(0.95, 0.05)
+COINCIDING = Edge(0.85, 0.02)
+OFF_CENTRE = Edge(0.22, 0.05)  # In widths or heights of the object.
+# Of the log of a ratio of lengths, and of areas. What is in a thing can stick out of it, as flowers do of a vase.
+LONGER = Edge(0.05, 0.023)
+SAME_AREA, SMALLER, NOT_MUCH_LARGER, OVERFLOWING = Edge(0.5, 0.12), Edge(0, 0.5), Edge(1.25, 0.5), Edge(1.0, 0.25)
+# What is left of a relation's probability when a side condition fails.
+UNDER_UNSTACKED, NEXT_TO_INSIDE, WITH_AT_A_DISTANCE = 0.3, 0.55, 0.85
+CERTAIN, NEARLY_CERTAIN = 12.0, 0.999  # As a logit, and as a probability.
+
+OFFSET_SCALE, DISTANCE_SCALE = 3.0, 10.0  # These bring the features below to a spread near 1.
+PAIR_FEATURES = Features(  # They are the same for a photo and its mirror image.
+    *("sideways", "down", "bottoms", "tops", "sideways_in_widths", "down_in_heights", "down_in_object_heights"),
+    *("distance", "inside", "covers", "larger", "subject_size", "object_size", "subject_aspect", "object_aspect"),
+    "overlap_in_widths",
+)
+FEATURES = len(PAIR_FEATURES)
+
+
+def _off_centre(boxes_xyxy: Tensor) -> Tensor:
+    return boxes.centres(boxes_xyxy) - 0.5
+
+
+def _foreground(boxes_xyxy: Tensor) -> Tensor:
+    return 2 * (boxes.areas(boxes_xyxy) / PROMINENT_AREA).log() + LOW_BOTTOM.above(boxes_xyxy[:, 3])
+
 
 PLACES: dict[str, Callable[[Tensor], Tensor]] = {
-    "on the left": lambda box: (0.45 - boxes.centres(box)[:, 0]) / 0.03,
-    "on the right": lambda box: (boxes.centres(box)[:, 0] - 0.55) / 0.03,
-    "at the top": lambda box: (0.42 - boxes.centres(box)[:, 1]) / 0.03,
-    "at the bottom": lambda box: (boxes.centres(box)[:, 1] - 0.58) / 0.03,
-    "in the middle": lambda box: (0.2 - (boxes.centres(box) - 0.5).norm(dim=1)) / 0.03,
-    "in the foreground": lambda box: 2 * (boxes.areas(box) / 0.06).log() + 6 * (box[:, 3] - 0.7),
-    "in the background": lambda box: -2 * (boxes.areas(box) / 0.06).log() - 6 * (box[:, 3] - 0.7),
+    "on the left": lambda box: TO_A_SIDE.above(-_off_centre(box)[:, 0]),
+    "on the right": lambda box: TO_A_SIDE.above(_off_centre(box)[:, 0]),
+    "at the top": lambda box: TO_TOP_OR_BOTTOM.above(-_off_centre(box)[:, 1]),
+    "at the bottom": lambda box: TO_TOP_OR_BOTTOM.above(_off_centre(box)[:, 1]),
+    "in the middle": lambda box: CENTRAL.below(_off_centre(box).norm(dim=1)),
+    "in the foreground": _foreground,
+    "in the background": lambda box: -_foreground(box),
 }
 
 
@@ -42,42 +99,55 @@ class Pairs:
 
     @cached_property
     def touching(self) -> Tensor:
-        return (0.02 - self.gaps.amax(1)) / 0.012
+        return TOUCHING.below(self.gaps.amax(1))
 
     @cached_property
     def stacked(self) -> Tensor:
-        return -self.gaps[:, 0] / 0.02
+        return STACKED.below(self.gaps[:, 0])
 
     def within(self, reach: float) -> Tensor:
         """No further apart than `reach`, for boxes of middling size; small things must be closer."""
         size = (boxes.areas(self.subject).sqrt() + boxes.areas(self.other).sqrt()) / 2
-        return 4 * (1 - self.distance / (reach * (0.4 + 2 * size)))
+        return REACH_SHARPNESS * (1 - self.distance / (reach * (SMALLEST_REACH + 2 * size)))
 
     @property
     def distinct(self) -> Tensor:
         """Two boxes that nearly coincide are one thing seen twice."""
-        return (0.85 - boxes.ious(self.subject, self.other)) / 0.02
+        return COINCIDING.below(boxes.ious(self.subject, self.other))
+
+    @property
+    def same_size(self) -> Tensor:
+        return SAME_AREA.below(self.larger.abs())
+
+    @property
+    def fits_inside(self) -> Tensor:
+        return OVERFLOWING.below(self.larger)
+
+    def columns(self) -> dict[str, Tensor]:
+        """`PAIR_FEATURES`, each [P]. Trained weights read these, so neither their order nor their scale may change."""
+        (width, height), (other_width, other_height) = boxes.sizes(self.subject).T, boxes.sizes(self.other).T
+        return {
+            "sideways": OFFSET_SCALE * self.right.abs(),
+            "down": OFFSET_SCALE * self.down,
+            "bottoms": OFFSET_SCALE * self.nearer,
+            "tops": OFFSET_SCALE * (self.subject[:, 1] - self.other[:, 1]),
+            "sideways_in_widths": (self.right.abs() / width).tanh(),
+            "down_in_heights": (self.down / height).tanh(),
+            "down_in_object_heights": (self.down / other_height).tanh(),
+            "distance": (DISTANCE_SCALE * self.distance).tanh(),
+            "inside": self.inside,
+            "covers": self.covers,
+            "larger": self.larger / LOG_AREA_SPREAD,
+            "subject_size": size_feature(self.subject),
+            "object_size": size_feature(self.other),
+            "subject_aspect": (height / width).log(),
+            "object_aspect": (other_height / other_width).log(),
+            "overlap_in_widths": (-self.gaps[:, 0] / width).tanh(),
+        }
 
     def features(self) -> Tensor:
-        """[P, FEATURES], the same for a photo and its mirror image."""
-        (width, height), spans = boxes.sizes(self.subject).unbind(1), boxes.sizes(self.other)
-        columns = (
-            *(3 * self.right.abs(), 3 * self.down, 3 * self.nearer, 3 * (self.subject[:, 1] - self.other[:, 1])),
-            *((self.right.abs() / width).tanh(), (self.down / height).tanh(), (self.down / spans[:, 1]).tanh()),
-            *((10 * self.distance).tanh(), self.inside, self.covers, self.larger / 3),
-            *(boxes.areas(self.subject).log() / 3 + 1, boxes.areas(self.other).log() / 3 + 1),
-            *((height / width).log(), (spans[:, 1] / spans[:, 0]).log(), (-self.gaps[:, 0] / width).tanh()),
-        )
-        return torch.stack(columns, 1)
-
-
-def _beyond(offset: Tensor) -> Tensor:
-    return (offset - MARGIN) / SOFTNESS
-
-
-def _exceeds(log_ratio: Tensor) -> Tensor:
-    """Of two lengths. Within a twentieth they are level."""
-    return (log_ratio - 0.05) / SOFTNESS
+        """[P, PAIR_FEATURES]."""
+        return PAIR_FEATURES.stack(**self.columns())
 
 
 def _all(*logits: Tensor) -> Tensor:
@@ -86,47 +156,47 @@ def _all(*logits: Tensor) -> Tensor:
 
 def _or_else(logits: Tensor, floor: float) -> Tensor:
     """A condition whose failure leaves `floor` of the probability."""
-    return logit(log_of(floor + (0.999 - floor) * logits.sigmoid()))
+    return logit(log_of(floor + (NEARLY_CERTAIN - floor) * logits.sigmoid()))
 
 
 def _near_edge(pairs: Pairs) -> Tensor:
     outward = (torch.stack([pairs.right, pairs.down], 1).abs() / boxes.sizes(pairs.other)).amax(1)
-    return _all(pairs.within(0.1), (outward - 0.22) / 0.05)
+    return _all(pairs.within(CONTACT), OFF_CENTRE.above(outward))
 
 
 # These mean what they say of boxes, and are not trained. Left, right and size are as the viewer sees them.
 EXACT: dict[str, Callable[[Pairs], Tensor]] = {
-    "left of": lambda pairs: _beyond(-pairs.right),
-    "right of": lambda pairs: _beyond(pairs.right),
-    "above": lambda pairs: _beyond(-pairs.down),
-    "below": lambda pairs: _beyond(pairs.down),
-    "far from": lambda pairs: (pairs.distance - 0.2) / 0.04,
-    "larger than": lambda pairs: _exceeds(pairs.larger / 2),
-    "smaller than": lambda pairs: _exceeds(-pairs.larger / 2),
-    "taller than": lambda pairs: _exceeds(pairs.taller),
-    "shorter than": lambda pairs: _exceeds(-pairs.taller),
-    "nearer than": lambda pairs: _beyond(pairs.nearer + MARGIN / 2),
-    "farther than": lambda pairs: _beyond(MARGIN / 2 - pairs.nearer),
-    "and": lambda pairs: torch.full_like(pairs.right, 12),
-    "with": lambda pairs: _or_else(pairs.within(0.15), 0.85),  # anywhere in the photo, but close by is better
+    "left of": lambda pairs: APART.above(-pairs.right),
+    "right of": lambda pairs: APART.above(pairs.right),
+    "above": lambda pairs: APART.above(-pairs.down),
+    "below": lambda pairs: APART.above(pairs.down),
+    "far from": lambda pairs: FAR.above(pairs.distance),
+    "larger than": lambda pairs: LONGER.above(pairs.larger / 2),
+    "smaller than": lambda pairs: LONGER.above(-pairs.larger / 2),
+    "taller than": lambda pairs: LONGER.above(pairs.taller),
+    "shorter than": lambda pairs: LONGER.above(-pairs.taller),
+    "nearer than": lambda pairs: SLIGHTLY_APART.above(pairs.nearer),
+    "farther than": lambda pairs: SLIGHTLY_APART.above(-pairs.nearer),
+    "and": lambda pairs: torch.full_like(pairs.right, CERTAIN),
+    "with": lambda pairs: _or_else(pairs.within(BESIDE), WITH_AT_A_DISTANCE),
 }
 
 # Training starts from these, and learns a correction for each preposition and verb.
 STARTS: dict[str, Callable[[Pairs], Tensor]] = {
-    "": lambda pairs: pairs.within(0.1),
-    "on": lambda pairs: _all(pairs.touching, (0.1 - pairs.nearer) / 0.04, (0.12 - pairs.down) / 0.04),
-    "under": lambda pairs: _all(_beyond(pairs.down + 0.045), _or_else(pairs.stacked, 0.3)),
-    "in": lambda pairs: _all((pairs.inside - 0.4) / 0.12, 2.5 - 2 * pairs.larger),
-    "next to": lambda pairs: _all(pairs.within(0.15), _or_else((0.95 - pairs.inside) / 0.05, 0.55)),
-    "near": lambda pairs: pairs.within(0.25),
-    "in front of": lambda pairs: _all(pairs.within(0.2), (pairs.nearer + 0.01) / 0.03),
-    "behind": lambda pairs: _all(pairs.within(0.2), (0.01 - pairs.nearer) / 0.03),
+    "": lambda pairs: pairs.within(CONTACT),
+    "on": lambda pairs: _all(pairs.touching, NOT_FAR_BELOW.below(pairs.nearer), CENTRE_NOT_FAR_BELOW.below(pairs.down)),
+    "under": lambda pairs: _all(BARELY_APART.above(pairs.down), _or_else(pairs.stacked, UNDER_UNSTACKED)),
+    "in": lambda pairs: _all(PARTLY_INSIDE.above(pairs.inside), NOT_MUCH_LARGER.below(pairs.larger)),
+    "next to": lambda pairs: _all(pairs.within(BESIDE), _or_else(WHOLLY_INSIDE.below(pairs.inside), NEXT_TO_INSIDE)),
+    "near": lambda pairs: pairs.within(NEAR),
+    "in front of": lambda pairs: _all(pairs.within(AHEAD), LEVEL_OR_NEARER.above(pairs.nearer)),
+    "behind": lambda pairs: _all(pairs.within(AHEAD), LEVEL_OR_NEARER.above(-pairs.nearer)),
     "at edge of": _near_edge,
-    "around": lambda pairs: pairs.within(0.15),
-    "between": lambda pairs: pairs.within(0.25),
-    "facing": lambda pairs: pairs.within(0.4),
-    "part of": lambda pairs: _all((pairs.inside - 0.6) / 0.1, -2 * pairs.larger),
-    "through": lambda pairs: pairs.within(0.15),
-    "for": lambda pairs: pairs.within(0.5),
-    "of": lambda pairs: pairs.within(0.1),
+    "around": lambda pairs: pairs.within(BESIDE),
+    "between": lambda pairs: pairs.within(NEAR),
+    "facing": lambda pairs: pairs.within(IN_VIEW),
+    "part of": lambda pairs: _all(MOSTLY_INSIDE.above(pairs.inside), SMALLER.below(pairs.larger)),
+    "through": lambda pairs: pairs.within(BESIDE),
+    "for": lambda pairs: pairs.within(ANYWHERE_ABOUT),
+    "of": lambda pairs: pairs.within(CONTACT),
 }

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TypeVar
 
 from nscl_nl.errors import UserError
@@ -91,14 +91,17 @@ def within_counting(program: Tree, can_count: Callable[[str], bool]) -> tuple[Tr
     """Replace each count of a thing that is not detected one by one, and say so."""
     notes: list[str] = []
 
-    def change(node: p.Node) -> p.Node:
+    def change(node: p.Node, is_weighed: bool = False) -> p.Node:
+        """`is_weighed` says that a `Depicts` around the node already has the number in its wording."""
         if not isinstance(node, p.Tally | p.Count) or not (noun := p.head_noun(node.objects)) or can_count(noun):
-            return node.with_children(change)
+            return node.with_children(partial(change, is_weighed=is_weighed or isinstance(node, p.Depicts)))
         if isinstance(node, p.Count):
             raise UserError(f"Cannot count {lexicon.plural(noun)}, since the detector does not find them one by one")
         if node.number == 0:
             return p.Exist(p.Scene()) if isinstance(node, p.AtLeast) else p.Not(p.Exist(node.objects))
         notes.append(f"Cannot count {lexicon.plural(noun)}, so the number is judged only by the look of the photo.")
+        if is_weighed:
+            return p.Exist(node.objects)
         return p.Depicts(f"{node.number} {_caption(node.objects, many=node.number != 1)}", p.Exist(node.objects))
 
     return change(program), list(dict.fromkeys(notes))  # type: ignore[return-value]

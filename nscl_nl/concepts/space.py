@@ -1,16 +1,18 @@
 """Turns raw SigLIP similarities, whose level differs from word to word and photo to photo, into comparable ones."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from nscl_nl.batch import Batch
+from nscl_nl.concepts.whitening import Whitening
 from nscl_nl.perception.text import text_encoder
 from nscl_nl.scene import DIMENSIONS
 
-AXES = 48
-WORD_BANK = 96
-CAPTION_BANK = 512
-SHARPNESS = 60.0  # of the soft maximum over a bank; about half SigLIP's own logit scale
+WORD_CENTRES, CAPTION_CENTRES = 96, 512  # The k-means centres that stand for all common nouns, and for all captions.
+SHARPNESS = 60.0  # Of the soft maximum over those centres. It is about half SigLIP's own logit scale.
+# Networks train best on features of a spread near 1. These bring cosines and standard scores to that.
+COSINE_SCALE = 25.0
+STANDARD_SCALE = 1 / 3
 
 
 def text_vectors(*phrases: str) -> Tensor:
@@ -19,7 +21,7 @@ def text_vectors(*phrases: str) -> Tensor:
 
 
 def similarities(batch: Batch, *phrases: str) -> Tensor:
-    """[R, len(phrases)]. A batch keeps them, since reading its vectors costs more than any cue made from them."""
+    """[R, len(phrases)] cosines. A batch keeps them, since reading its vectors costs more than any use of them."""
     known = batch.remember("similarities", dict[str, Tensor])
     if new := [phrase for phrase in dict.fromkeys(phrases) if phrase not in known]:
         known |= zip(new, batch.project(text_vectors(*new)).T.contiguous(), strict=True)
@@ -31,47 +33,35 @@ def prompt(phrase: str) -> str:
     return f"a {phrase}"
 
 
-class Space(nn.Module):
-    """Statistics of ordinary photos and phrases. Index 0 of the first two is for regions, and 1 for whole photos."""
+class Space(Whitening):
+    """Statistics of ordinary photos and phrases."""
 
-    means: Tensor
-    axes: Tensor  # principal axes, each as long as its standard deviation
-    word_bank: Tensor
-    caption_bank: Tensor
+    word_centres: Tensor
+    caption_centres: Tensor
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("means", torch.zeros(2, DIMENSIONS))
-        self.register_buffer("axes", torch.zeros(2, DIMENSIONS, AXES))
-        self.register_buffer("word_bank", torch.zeros(DIMENSIONS, WORD_BANK))
-        self.register_buffer("caption_bank", torch.zeros(DIMENSIONS, CAPTION_BANK))
+        self.register_buffer("word_centres", torch.zeros(DIMENSIONS, WORD_CENTRES))
+        self.register_buffer("caption_centres", torch.zeros(DIMENSIONS, CAPTION_CENTRES))
 
-    def standard(self, raw: Tensor, texts: Tensor, is_photo: Tensor) -> Tensor:
-        """[rows, K] similarities to `texts` [D, K], as standard scores against ordinary regions or photos."""
-        spread = ((texts.T @ self.axes).square().sum(-1) + 0.008**2).sqrt()  # the last term is the other axes' share
-        regions, photos = ((raw - mean) / scale for mean, scale in zip(self.means @ texts, spread, strict=True))
-        return torch.where(is_photo[:, None], photos, regions)
+    def standard_scores(self, batch: Batch, *phrases: str) -> Tensor:
+        """[R, phrases], scaled for a network: how unusual each similarity is among ordinary regions or photos."""
+        return STANDARD_SCALE * self.standard(similarities(batch, *phrases), text_vectors(*phrases), batch.is_photo)
 
-    def word_level(self, batch: Batch) -> Tensor:
-        """[R]: how well the best common word fits each region. A word must compete with that."""
-        return batch.remember("word level", lambda: _soft_maximum(batch.project(self.word_bank)))
+    def standard_contrast(self, batch: Batch, phrase: str, plainer: str) -> Tensor:
+        """[R], scaled for a network: how unusually much more a region is like a phrase than like a plainer one."""
+        own, plain = similarities(batch, phrase, plainer).split(1, 1)
+        change = text_vectors(phrase) - text_vectors(plainer)
+        return STANDARD_SCALE * self.standard(own - plain, change, batch.is_photo)[:, 0]
 
-    def caption_level(self, photo_vectors: Tensor) -> Tensor:
-        """[B]: the same for captions. Some photos lie near every caption, and would come first for all of them."""
-        return _soft_maximum(photo_vectors @ self.caption_bank)
+    def leads(self, batch: Batch, *phrases: str) -> Tensor:
+        """[R, phrases], scaled for a network: how far each similarity is above that of the best common noun."""
+        level = batch.remember("word level", lambda: _soft_maximum(batch.project(self.word_centres)))
+        return COSINE_SCALE * (similarities(batch, *phrases) - level[:, None]) + 1
 
-    def components(self, vectors: Tensor, which: int) -> Tensor:
-        """[rows, AXES]: the whitened principal components of regions' (0) or photos' (1) vectors."""
-        return (vectors - self.means[which]) @ (self.axes[which] / self.axes[which].square().sum(0))
-
-    def coordinates(self, batch: Batch) -> Tensor:
-        """[R, 2 * AXES]: each region's components, joined with its photo's."""
-
-        def compute() -> Tensor:
-            regions = self.components(batch.vectors(torch.arange(len(batch.boxes))), 0)
-            return torch.cat([regions, self.components(batch.photo_vectors, 1)[batch.scene_of]], 1)
-
-        return batch.remember("coordinates", compute)
+    def hubness(self, photo_vectors: Tensor) -> Tensor:
+        """[B]: the similarity of the best caption. Some photos lie near every caption, and would come first for all."""
+        return _soft_maximum(photo_vectors @ self.caption_centres)
 
 
 def _soft_maximum(raw: Tensor) -> Tensor:

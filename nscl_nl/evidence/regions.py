@@ -52,7 +52,7 @@ class Regions(PixelSource[RegionVectors]):
     is_read_by_concepts = True
 
     def version(self, perception: Perception) -> str:
-        return f"1 {ENCODER}"
+        return f"2 {ENCODER}"
 
     def extract(self, photo: "Photo", layers: Mapping[str, Any], models: "Models") -> bytes:
         boxes = layers["detections"].boxes

@@ -10,7 +10,7 @@ import torch
 
 from nscl_nl import boxes
 from nscl_nl.evidence.perceiver import Job, Perceiver
-from nscl_nl.evidence.sources import first_pass, scene_of
+from nscl_nl.evidence.sources import scene_of
 from nscl_nl.perception import cuda
 from nscl_nl.perception.settings import Perception, best_device
 
@@ -50,7 +50,9 @@ def test_half_precision_sees_what_int8_sees(photos, monkeypatch):
     monkeypatch.setattr("nscl_nl.perception.pixels.DETECTOR_PIXELS", 256 * 352)  # a CPU is slow in half precision
     exact, half = Perceiver(Perception()), Perceiver(Perception(), many=True)
     assert half.profile == exact.profile
-    for path, layers in half.outcomes(Job(photos / name, first_pass()) for name in ("coffee.png", "chelsea.png")):
+    for path, layers in half.outcomes(
+        Job(photos / name, ("detections", "regions")) for name in ("coffee.png", "chelsea.png")
+    ):
         scene, other = scene_of(layers, half.profile), exact.scene(path)
         assert scene.photo_vector.astype("f") @ other.photo_vector > 0.97
         assert scene.class_ids[0, 0] == other.class_ids[0, 0]

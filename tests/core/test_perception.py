@@ -5,7 +5,7 @@ import torch
 import transformers
 
 from nscl_nl import boxes
-from nscl_nl.answering.reader import reader
+from nscl_nl.answering.vlm import vision_language_model
 from nscl_nl.batch import Batch
 from nscl_nl.evidence.perceiver import Perceiver
 from nscl_nl.media.photo import open_photo
@@ -56,9 +56,9 @@ def test_the_reader_agrees_with_the_float_model_and_its_chat_template(photos):
         ).input_ids
         whole = model(torch.cat([inputs.input_ids, answer], 1), pixel_values=inputs.pixel_values)
         exact.append(whole.logits[0, -answer.shape[1] - 1 : -1].log_softmax(1).gather(1, answer.T).sum())
-    assert len(reader()._prompt(photo, question)) == inputs.input_ids.shape[1]
+    assert len(vision_language_model()._prompt(photo, question)) == inputs.input_ids.shape[1]
     torch.testing.assert_close(
-        reader().score(photo, question, choices), torch.stack(exact).log_softmax(0), atol=1, rtol=0
+        vision_language_model().score(photo, question, choices), torch.stack(exact).log_softmax(0), atol=1, rtol=0
     )
 
 
@@ -68,7 +68,7 @@ def test_a_stored_scene_keeps_its_vectors(photos):
     _, exact = RegionEncoder().encode(photo.image, scene.boxes[1 : 1 + scene.detections].astype(np.float32))
     stored = Batch([scene]).vectors(torch.arange(len(exact)))
     assert torch.cosine_similarity(stored, torch.tensor(exact)).min() > 0.985
-    assert sum(map(len, scene.layers.packed.values())) < 16_000
+    assert sum(map(len, scene.layers.packed.values())) < 21_000
     assert "hat" not in scene.profile.labels  # DETR names it, but never finds it
 
 

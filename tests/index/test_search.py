@@ -95,7 +95,7 @@ def test_filters_apply_before_the_cut(library, photos, tmp_path):
     assert names(library.search("a cat in 2019", top=1)) == {"old"}
     assert names(library.search("a cat", top=1, scope=Scope(folder))) == {"old"}
     assert names(library.search("a cat", top=1, scope=Scope(photos))) == {"chelsea"}
-    assert names(library.search("a cat", scope=Scope(until=date(2019, 12, 31)))) == {"old"}
+    assert names(library.search("a cat", scope=Scope(since=date(2019, 1, 1), until=date(2019, 12, 31)))) == {"old"}
     assert names(library.search("a cat", scope=Scope(since=date(2020, 1, 1)))) == set()
     assert [hit.path.stem for hit in library.similar(photos / "chelsea.png", top=2).hits] == ["chelsea", "old"]
 

@@ -44,13 +44,8 @@ def film(path, pictures, codec="libx264", tags=None, rotation=0):
 
 def seen(grey):
     """Layers with one sure dog, one sure cat or nothing."""
-    label = {DOG: 1, CAT: 2}.get(min((DOG, CAT, NOTHING), key=lambda each: abs(each - grey)))
-    layers = made_up.layers(1, objects=int(bool(label)))
-    if label:
-        found = made_up.detections.Detections().unpack(layers["detections"])
-        found = found._replace(class_ids=[[label, 0, 4]], class_scores=[[0.999, 0, 0]])
-        layers["detections"] = made_up.detections.pack(found)
-    return layers
+    label = {DOG: "dog", CAT: "cat"}.get(min((DOG, CAT, NOTHING), key=lambda each: abs(each - grey)))
+    return made_up.layers(1, objects=int(bool(label)), label=label)
 
 
 @pytest.fixture
@@ -156,7 +151,7 @@ def test_exports_give_the_moment_or_leave_the_video_out(mixed):
 
 
 def test_the_command_line_gives_the_moment_and_sorts_by_date(mixed, capsys):
-    mixed.made = made_up.layers
+    mixed.made = lambda seed: made_up.layers(seed, objects=0)
     mixed.write("newest.jpg", 7)
     mixed.scan()
     for arguments, expected in (

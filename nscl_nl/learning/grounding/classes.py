@@ -1,24 +1,27 @@
 """Fits the detector's classes, so that their scores are probabilities."""
 
-from itertools import product
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid, pad
+from torch.nn.functional import logsigmoid
+from torch.nn.utils.rnn import pad_sequence
 
 from nscl_nl import boxes
-from nscl_nl.concepts import cues
-from nscl_nl.concepts.cues import PROBED
+from nscl_nl.concepts.detected import CLASS_FEATURES, CLASSES, class_inputs
 from nscl_nl.concepts.grounded import Grounded
+from nscl_nl.concepts.whitening import PHOTOS, REGIONS
 from nscl_nl.learning.descent import cross_entropy, minimise
-from nscl_nl.learning.grounding.corpus import ROWS, Corpus
+from nscl_nl.learning.grounding.corpus import Corpus
+from nscl_nl.learning.grounding.probes import HeldOut
 from nscl_nl.logspace import NEVER, count_distribution, log_of
 
-SAME_BOX = 0.4  # looser than COCO's 0.5: a search needs the object, not its exact outline
-TINY, TINY_DISCOUNT = 0.003, 0.25  # as shares of the photo's area, and of the label
-MOST_COUNTED = 8
-FOLDS = 4
-PROBE_SCALE = 8.0  # larger penalises the probes' weights less
+SAME_BOX = 0.4  # Looser than COCO's 0.5, since a search needs the object and not its exact outline.
+TINY, TINY_DISCOUNT = 0.003, 0.25  # As shares of the photo's area, and of the label.
+LARGEST_COUNT = 8  # Larger counts are trained as one.
+COUNT_FLOOR = 1e-3  # So that a crowd that nobody could count does not swamp the loss.
+INPUT_SCALE = 8.0  # Of a classifier's input. A larger one penalises its weights less.
+EMBEDDING_RIDGE = 0.003
 
 
 def _presence(true: Tensor | None) -> Tensor:
@@ -38,75 +41,72 @@ def _matched(found: Tensor, true: Tensor | None) -> Tensor:
     return labels
 
 
-def _padded(rows: list[Tensor]) -> Tensor:
-    return torch.stack([pad(row, (0, 0) * (row.dim() - 1) + (0, ROWS - len(row))) for row in rows])
-
-
-def _probe(vectors: Tensor, labels: Tensor, mean: Tensor) -> Tensor:
-    """Logistic regression for each column of `labels`: [classes, D + 1]."""
-    weights, bias = torch.zeros(len(mean), len(PROBED)), torch.logit(labels.mean(0), 1e-4)
-    centred = PROBE_SCALE * (vectors - mean)
+def _logistic_regression(vectors: Tensor, labels: Tensor, mean: Tensor) -> Tensor:
+    """For each column of `labels`: [classes, D + 1]."""
+    weights, bias = torch.zeros(len(mean), len(CLASSES)), torch.logit(labels.mean(0), 1e-4)
+    centred = INPUT_SCALE * (vectors - mean)
 
     def loss(chosen: Tensor) -> Tensor:
         each = cross_entropy(logsigmoid(centred[chosen] @ weights + bias), labels[chosen])
         return each.sum(1).mean() + weights.square().sum() / len(centred)
 
-    minimise("Probes", loss, len(centred), [weights, bias], steps=400, rate=0.05, decay=0, size=1024)
-    return torch.cat([PROBE_SCALE * weights, (bias - PROBE_SCALE * mean @ weights)[None]]).T.detach()
+    minimise("Classifiers", loss, len(centred), [weights, bias], steps=400, rate=0.05, decay=0, size=1024)
+    return torch.cat([INPUT_SCALE * weights, (bias - INPUT_SCALE * mean @ weights)[None]]).T.detach()
 
 
-def _probes(corpus: Corpus, photos: list[int], means: Tensor) -> Tensor:
+def _classifiers(corpus: Corpus, photos: Sequence[int], means: Tensor) -> Tensor:
     """For each class, on detected regions and on whole photos: [classes, 2, D + 1]."""
     batch = corpus.batch(photos)
     regions = batch.is_detection.nonzero()[:, 0]
-    in_region, in_photo = torch.zeros(len(batch.boxes), len(PROBED)), torch.zeros(len(photos), len(PROBED))
-    for k, name in enumerate(PROBED):
+    in_region, in_photo = torch.zeros(len(batch.boxes), len(CLASSES)), torch.zeros(len(photos), len(CLASSES))
+    for name, k in CLASSES.items():
         for at, photo in enumerate(photos):
             if (true := corpus.boxes.get(name, {}).get(photo)) is not None:
                 rows = slice(batch.first[at], batch.first[at] + len(batch.scenes[at].boxes))
                 in_region[rows, k] = boxes.pairwise_ious(batch.boxes[rows], true).amax(1) >= SAME_BOX
                 in_photo[at, k] = 1
-    for_regions = _probe(batch.vectors(regions), in_region[regions], means[0])
-    return torch.stack([for_regions, _probe(batch.photo_vectors, in_photo, means[1])], 1)
+    for_regions = _logistic_regression(batch.vectors(regions), in_region[regions], means[REGIONS])
+    return torch.stack([for_regions, _logistic_regression(batch.photo_vectors, in_photo, means[PHOTOS])], 1)
 
 
-def fit_classes(model: Grounded, corpus: Corpus) -> None:
+def fit_classes(model: Grounded, corpus: Corpus, held_out: HeldOut) -> None:
     """Each box must be right, and so must the photo's count and whether the class is there at all."""
-    everything = range(len(corpus.scenes))
-    model.probes.copy_(_probes(corpus, list(everything), model.space.means))
-    groups, labels, counts, undetected, present = [], [], [], [], []
-    # The network must learn how far to trust the probes on photos that they have not seen.
-    folds = [
-        (everything[k::FOLDS], _probes(corpus, [n for n in everything if n % FOLDS != k], model.space.means))
-        for k in range(FOLDS)
-    ]
-    batches = [(photos, corpus.batch(photos), probes) for photos, probes in folds]
-    for (photos, batch, probes), (name, truth) in product(batches, corpus.boxes.items()):
-        rows, columns = cues.class_cues(model.space, batch, name, probes[PROBED.index(name)])
-        sizes = batch.scene_of[rows].bincount().tolist()
-        for photo, own, group in zip(photos, rows.split(sizes), columns.split(sizes), strict=True):
-            if len(own) == 1:
-                undetected.append(group[0])
-                present.append(float(_presence(truth.get(photo))))
-                continue
-            order = torch.cat([torch.zeros(1).long(), 1 + group[1:, 1].argsort(descending=True)])
-            groups.append(group[order])
-            matched = _matched(batch.boxes[own[order[1:]]], truth.get(photo))
-            labels.append(torch.cat([_presence(truth.get(photo))[None], matched]))
-            counts.append(min(len(truth.get(photo, ())), MOST_COUNTED))
-    columns, targets, real = _padded(groups), _padded(labels), _padded([torch.ones(len(g)) for g in groups]).bool()
-    numbers, alone, there = torch.tensor(counts), torch.stack(undetected), torch.tensor(present)
+    everything, classes = range(len(corpus)), model.classes
+    classes.classifiers.copy_(_classifiers(corpus, everything, model.space.means))
+    boxed, unboxed = [], []  # Each is of one class in one photo. Its first row is the whole photo's.
+    for photos, probes in held_out.photos:
+        batch = corpus.batch(photos)
+        classifiers = _classifiers(corpus, [k for k in everything if k not in photos], model.space.means)
+        for name, truth in corpus.boxes.items():
+            rows, inputs = class_inputs(model.space, probes, classifiers[CLASSES[name]], batch, name)
+            sizes = batch.scene_of[rows].bincount().tolist()
+            for photo, own, group in zip(photos, rows.split(sizes), inputs.split(sizes), strict=True):
+                present = _presence(truth.get(photo))[None]
+                if len(own) == 1:
+                    unboxed.append((group, present, CLASSES[name]))
+                    continue
+                order = 1 + CLASS_FEATURES.column(group[1:], "score").argsort(descending=True)
+                labels = torch.cat([present, _matched(batch.boxes[own[order]], truth.get(photo))])
+                count = min(len(truth.get(photo, ())), LARGEST_COUNT)
+                boxed.append((torch.cat([group[:1], group[order]]), labels, CLASSES[name], count))
+    groups, labels_of, numbers_of, counts_of = zip(*boxed, strict=True)
+    inputs, targets = pad_sequence(list(groups), True), pad_sequence(list(labels_of), True, padding_value=-1)
+    numbers, counts = torch.tensor(numbers_of), torch.tensor(counts_of)
+    groups, labels_of, numbers_of = zip(*unboxed, strict=True)
+    unboxed_inputs, unboxed_targets, unboxed_numbers = torch.cat(groups), torch.cat(labels_of), torch.tensor(numbers_of)
 
     def loss(chosen: Tensor) -> Tensor:
-        mask = real[chosen]
-        logits = model.class_logits(columns[chosen][mask])
-        log_p = torch.full(mask.shape, NEVER).masked_scatter(mask, logsigmoid(logits))
-        each = (cross_entropy(log_p, targets[chosen]) * mask).sum(1) / mask.sum(1).sqrt()
+        real = targets[chosen] >= 0
+        logits = classes.logits(inputs[chosen][real], numbers[chosen, None].expand_as(real)[real])
+        log_p = torch.full(real.shape, NEVER).masked_scatter(real, logsigmoid(logits))
+        each = (cross_entropy(log_p, targets[chosen]) * real).sum(1) / real.sum(1).sqrt()
         exists = cross_entropy(log_p.amax(1), targets[chosen, 0])
-        count = -log_of(1e-3 + count_distribution(log_p[:, 1:], MOST_COUNTED).gather(1, numbers[chosen, None]))[:, 0]
-        others = torch.randint(len(alone), (len(chosen) * len(alone) // len(columns),))
-        missed = cross_entropy(logsigmoid(model.class_logits(alone[others])), there[others]).sum() / len(chosen)
-        return (each + exists + count).mean() + 2 * missed + 0.003 * model.habits.square().sum()
+        counted = count_distribution(log_p[:, 1:], LARGEST_COUNT).gather(1, counts[chosen, None])[:, 0]
+        others = torch.randint(len(unboxed), (len(chosen) * len(unboxed) // len(boxed),))
+        log_missed = logsigmoid(classes.logits(unboxed_inputs[others], unboxed_numbers[others]))
+        missed = cross_entropy(log_missed, unboxed_targets[others]).sum() / len(chosen)
+        ridge = EMBEDDING_RIDGE * classes.embeddings.square().sum()
+        return (each + exists - log_of(COUNT_FLOOR + counted)).mean() + 2 * missed + ridge
 
-    parameters = [*model.classes.parameters(), model.habits]
-    minimise("Detector classes", loss, len(columns), parameters, steps=3000, decay=0.05)
+    parameters = [*classes.network.parameters(), classes.embeddings]
+    minimise("Detector classes", loss, len(boxed), parameters, steps=3000, decay=0.05)

@@ -12,14 +12,27 @@ from torch.utils.data import default_collate
 from nscl_nl import boxes
 from nscl_nl.concepts import geometry
 from nscl_nl.concepts.grounded import Grounded
+from nscl_nl.concepts.relations import OTHER_VERB, RelationInputs
 from nscl_nl.concepts.terms import Triple, split_relation, triples_of
 from nscl_nl.learning.descent import cross_entropy, minimise
 from nscl_nl.learning.grounding.corpus import Corpus
 from nscl_nl.logspace import NEVER
 
-Example = tuple[Tensor, Tensor, float, float]  # a bag of pairs' cues, their log-probabilities, a label and a weight
+Example = tuple[RelationInputs, Tensor, float, float]  # A bag of pairs, their log-probabilities, a label and a weight.
 
-BAG = 9
+BAG = 9  # Pairs of regions.
+FOUND, LIKELY_PAIR = -3.0, -1.0  # Log-probabilities: of a bag's best pair, and of another pair against the best.
+SAME_BOX = 0.4
+LEAST_VERB_USES = 12  # For a verb to have weights of its own.
+CAPTION_FACTS = 4000
+# The weights of the examples, which say how sure each sort of label is.
+PHOTO_WITH, PHOTO_WITHOUT, PAIR_WITH, PAIR_WITHOUT = 2.0, 1.0, 1.5, 0.5
+CAPTIONED, REVERSED, MOVED, UNSAID = 1.0, 0.3, 0.5, 0.3
+OUT_OF_REACH, OUT_OF_TOUCH = (
+    0.2,
+    0.03,
+)  # How far an object must be moved to be no longer near, and in no other relation.
+RIDGE, PREPOSITION_RIDGE, APPEARANCE_RIDGE = 0.0005, 3, 5  # The last two are multiples of the first.
 ACTIONS = {  # V-COCO's names, as people say them
     "carry obj": "carrying", "catch obj": "catching", "cut instr": "cutting with", "cut obj": "cutting",
     "drink instr": "drinking from", "eat instr": "eating with", "eat obj": "eating", "hit instr": "swinging",
@@ -53,7 +66,7 @@ def common_verbs(corpus: Corpus) -> list[str]:
         split_relation(relation)[0] for (_, relation, _), photos in caption_triples(corpus).items() for _ in photos
     )
     return sorted(
-        {verb for verb, times in uses.items() if verb and times >= 12}
+        {verb for verb, times in uses.items() if verb and times >= LEAST_VERB_USES}
         | {split_relation(a)[0] for a in ACTIONS.values()}
     )
 
@@ -67,12 +80,13 @@ class Bag:
         both = (ends[0][:, None] + ends[1]).fill_diagonal_(2 * NEVER)
         best = both.flatten().topk(BAG)
         self.first, self.second = best.indices // len(both), best.indices % len(both)
-        self.found = bool(best.values[0] > -3)
+        self.found = bool(best.values[0] > FOUND)
         self.likely = best.values - best.values[0]
         self.pairs = geometry.Pairs(self.batch.boxes[self.first], self.batch.boxes[self.second])
 
-    def cues(self, pairs: geometry.Pairs | None = None) -> Tensor:
-        return self.model.relation_cues(self.batch, self.triple, self.first, self.second, pairs or self.pairs)
+    def inputs(self, pairs: geometry.Pairs | None = None) -> RelationInputs:
+        model, ends = self.model, (self.first, self.second)
+        return model.relations.inputs(model.space, self.batch, self.triple, *ends, pairs or self.pairs)
 
 
 def _only(pair: int) -> Tensor:
@@ -87,48 +101,54 @@ def _from_actions(model: Grounded, corpus: Corpus) -> Iterator[Example]:
         for triple in (triple for triple in known if notes and photo in corpus.boxes[triple[2]]):
             bag = Bag(model, corpus, photo, triple)
             is_person, is_thing = (
-                boxes.pairwise_ious(found, torch.stack([corpus.fractions(photo, note[end]) for note in notes])) > 0.4
+                boxes.pairwise_ious(found, torch.stack([corpus.fractions(photo, note[end]) for note in notes]))
+                > SAME_BOX
                 for found, end in ((bag.pairs.subject, "person_xyxy"), (bag.pairs.other, "object_xyxy"))
             )
             same = torch.tensor([("person", ACTIONS[note["action"]], note["object"]) == triple for note in notes])
-            holds, columns = (is_person & is_thing & same).any(1), bag.cues()
-            yield from [(columns, bag.likely, float(same.any()), 2 if same.any() else 1)] * bag.found
+            holds, inputs = (is_person & is_thing & same).any(1), bag.inputs()
+            if not bag.found:
+                continue
+            yield inputs, bag.likely, float(same.any()), PHOTO_WITH if same.any() else PHOTO_WITHOUT
             for k in range(BAG):
-                if bag.found and bag.likely[k] > -1 and is_person[k].any():
-                    yield columns, _only(k), float(holds[k]), 1.5 if holds[k] else 0.5
+                if bag.likely[k] > LIKELY_PAIR and is_person[k].any():
+                    yield inputs, _only(k), float(holds[k]), PAIR_WITH if holds[k] else PAIR_WITHOUT
 
 
 def _from_captions(model: Grounded, corpus: Corpus) -> Iterator[Example]:
     """A caption's relation holds of some pair, but not the other way round, nor once the object is moved away."""
     draw = random.Random(0)
     facts = [(triple, photo) for triple, photos in sorted(caption_triples(corpus).items()) for photo in sorted(photos)]
-    for triple, photo in draw.sample(facts, min(len(facts), 4000)):
+    for triple, photo in draw.sample(facts, min(len(facts), CAPTION_FACTS)):
         bag, (verb, preposition) = Bag(model, corpus, photo, triple), split_relation(triple[1])
         if not bag.found:
             continue
-        yield bag.cues(), bag.likely, 1, 1
+        yield bag.inputs(), bag.likely, 1.0, CAPTIONED
         subject, other = bag.pairs.subject, bag.pairs.other
         if preposition in ("on", "in", "under", "behind", "in front of") or (verb and not preposition):
-            yield bag.cues(geometry.Pairs(other, subject)), _only(0), 0, 0.3
+            yield bag.inputs(geometry.Pairs(other, subject)), _only(0), 0.0, REVERSED
         moved = geometry.Pairs(subject, other + (torch.rand(2) - boxes.centres(other[0])).repeat(2))
-        if moved.distance[0] > (0.2 if preposition in ("near", "next to", "facing") else 0.03):
-            yield bag.cues(moved), _only(0), 0, 0.5
+        if moved.distance[0] > (OUT_OF_REACH if preposition in ("near", "next to", "facing") else OUT_OF_TOUCH):
+            yield bag.inputs(moved), _only(0), 0.0, MOVED
         said = [corpus.mentions[word].keys() for word in (triple[0], triple[2], triple[1].split()[0])]
         if verb and (others := sorted((said[0] & said[1]) - said[2])):  # both nouns, but no caption has the verb
             bag = Bag(model, corpus, draw.choice(others), triple)
-            yield from [(bag.cues(), bag.likely, 0, 0.3)] * bag.found
+            if bag.found:
+                yield bag.inputs(), bag.likely, 0.0, UNSAID
 
 
 def fit_relations(model: Grounded, corpus: Corpus) -> None:
     examples = [*_from_actions(model, corpus), *_from_captions(model, corpus)]
-    columns, likely, labels, weights = (part.float() for part in default_collate(examples))
+    (inputs, likely, labels, weights), relations = default_collate(examples), model.relations
 
     def loss(chosen: Tensor) -> Tensor:
-        holds = (logsigmoid(model.relation_logits(columns[chosen])) + likely[chosen]).amax(1)
-        drift = model.preposition_vectors.square().sum() * 3 + model.verb_vectors[2:].square().sum()
-        drift = drift + 5 * model.verb_looks.square().sum()
-        return (cross_entropy(holds, labels[chosen]) * weights[chosen]).mean() + 0.0005 * drift
+        logits = relations(RelationInputs(*(part[chosen] for part in inputs)))
+        each = cross_entropy((logsigmoid(logits) + likely[chosen]).amax(1), labels[chosen].float())
+        drift = (
+            relations.verb_vectors[OTHER_VERB + 1 :].square().sum()
+            + PREPOSITION_RIDGE * relations.preposition_vectors.square().sum()
+            + APPEARANCE_RIDGE * relations.verb_appearances.square().sum()
+        )
+        return (each * weights[chosen].float()).mean() + RIDGE * drift
 
-    meanings = [model.preposition_vectors, model.verb_vectors, model.actions, model.verb_looks]
-    parameters = [*model.layouts.parameters(), *meanings]
-    minimise("Relations", loss, len(examples), parameters, steps=1500, rate=0.008, decay=0.2, size=512)
+    minimise("Relations", loss, len(examples), relations.parameters(), steps=1500, rate=0.008, decay=0.2, size=512)

@@ -1,0 +1,62 @@
+"""COCO-Stuff's classes (Caesar et al., 2018) as English nouns.
+
+Each entry has the nouns, the classes that show them, and the classes beside which a photo is left unjudged: what one
+labeller called a bush, another would call a tree.
+"""
+
+WALLS = "wall-brick wall-concrete wall-other wall-panel wall-stone wall-tile wall-wood"
+BUILDINGS = "building-other house skyscraper"
+
+STUFF = {
+    "banner": ("banner", ""),
+    "blanket": ("blanket", "cloth textile-other towel"),
+    "branch": ("branch", "tree bush"),
+    "brick wall": ("wall-brick", "building-other house wall-stone"),
+    "bridge": ("bridge", ""),
+    "building": (BUILDINGS, "roof"),
+    "bush, shrub": ("bush", "tree plant-other leaves"),
+    "cabinet, cupboard": ("cabinet cupboard", "furniture-other counter"),
+    "cardboard": ("cardboard", "paper"),
+    "carpet": ("carpet", "mat floor-other"),
+    "ceiling": ("ceiling-other ceiling-tile", ""),
+    "cloud": ("clouds", "sky-other fog"),
+    "counter, countertop": ("counter", "table cabinet"),
+    "desk": ("desk-stuff", "table"),
+    "dirt": ("dirt mud", "ground-other sand gravel playingfield"),
+    "floor": ("floor-marble floor-other floor-stone floor-tile carpet", "pavement"),
+    "flower": ("flower", "plant-other"),
+    "fog": ("fog", "clouds"),
+    "grass": ("grass", "playingfield moss straw"),
+    "gravel": ("gravel", "dirt ground-other railroad"),
+    "hill": ("hill", ""),
+    "house": ("house", "building-other roof"),
+    "leaf": ("leaves", "tree bush branch plant-other"),
+    "napkin": ("napkin", "paper cloth"),
+    "net": ("net", "cage"),
+    "paper": ("paper", "napkin cardboard"),
+    "pillow": ("pillow", "textile-other blanket"),
+    "platform": ("platform", "pavement"),
+    "playing field": ("playingfield", "grass"),
+    "railing": ("railing", "metal"),
+    "railway track, railroad track, train track": ("railroad", ""),
+    "river": ("river", "water-other sea"),
+    "road": ("road", "pavement"),
+    "roof": ("roof", "house building-other"),
+    "sand": ("sand", "dirt"),
+    "sea, ocean": ("sea", "water-other river"),
+    "sidewalk, pavement": ("pavement", "road platform floor-stone"),
+    "sky": ("sky-other clouds", "fog"),
+    "skyscraper": ("skyscraper", "building-other"),
+    "snow": ("snow", ""),
+    "stairs, staircase": ("stairs", ""),
+    "stone wall": ("wall-stone", "wall-brick building-other"),
+    "straw": ("straw", "grass"),
+    "tent": ("tent", ""),
+    "tile floor": ("floor-tile", "floor-other floor-marble floor-stone"),
+    "tile wall": ("wall-tile", ""),
+    "towel": ("towel", "cloth textile-other napkin"),
+    "tree": ("tree", "bush branch leaves plant-other"),
+    "wall": (WALLS, BUILDINGS),
+    "water": ("sea river water-other", "waterdrops"),
+    "window": ("window-other window-blind", BUILDINGS),
+}
