@@ -156,6 +156,8 @@ class Grounded(nn.Module):
             holds = holds + self._direction(words)
         if preposition == "in" and lexicon.noun_entry(words[2] or "thing").kind != "clothing":
             holds = holds + logsigmoid(pairs.fits_inside) * both_detected
+            if words[0] is None:  # Flowers may stand out of their vase, but an unnamed thing must be seen inside.
+                holds = holds + log_of(pairs.inside) * batch.is_detection[second]
         unplaced = (batch.is_photo[first] | batch.is_photo[second]) & (words[1] not in ANYWHERE)
         return (holds + logsigmoid(pairs.distinct) * both_detected).masked_fill(unplaced, UNPLACED)
 
