@@ -44,15 +44,19 @@ def embeddings():
     return weights["space.means"][0], unit(texts - weights["open_nouns.probes.text_mean"])
 
 
-def layers(seed, objects=None, segments=2, features=0, label=None):
-    """A few detections of `LABELS` at random places, with noisy embeddings of those, or all surely `label`."""
+def layers(seed, objects=None, segments=2, features=0, label=None, only_noise=False):
+    """A few detections of `LABELS` at random places, with noisy embeddings of those, or all surely `label`.
+
+    With `only_noise` the embeddings owe nothing to any model, so they are the same in every release.
+    """
     random = np.random.default_rng(seed)
     objects = int(random.integers(0, 7)) if objects is None else objects
     corners = random.uniform(0, 0.7, (objects + segments, 2))
     boxes = np.concatenate(
         [[[0, 0, 1, 1]], np.concatenate([corners, corners + random.uniform(0.1, 0.3, corners.shape)], 1)]
     )
-    vectors = embeddings()[0] + random.normal(0, 0.015, (len(boxes), 768))
+    noise = random.normal(size=(len(boxes), 768))
+    vectors = embeddings()[0] + 0.015 * noise
     ids = np.array([random.permutation(len(LABELS))[:3] for _ in range(objects)]).reshape(-1, 3)
     scores = np.pad(1 - random.uniform(0.02, 0.8, (objects, 1)) ** 3, ((0, 0), (0, 2)))
     taken = datetime(2015 + seed % 8, 1 + seed % 12, 5) if seed % 3 else None
@@ -65,7 +69,7 @@ def layers(seed, objects=None, segments=2, features=0, label=None):
     return {
         "dates": dates.pack(taken),
         "detections": detections.pack(found),
-        "regions": regions.pack(regions.quantised(boxes, unit(vectors))),
+        "regions": regions.pack(regions.quantised(boxes, unit(noise if only_noise else vectors))),
     }
 
 

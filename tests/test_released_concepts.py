@@ -55,7 +55,7 @@ def scores(model, case):
         Reading(read_program(text), features=(feature,), rank=rank, unused=tuple(case["unused"]))
         for rank, (text, feature) in enumerate(case["readings"])
     ]
-    batch = Batch([made_up.scene(7, objects=5, features=256)])
+    batch = Batch([made_up.scene(7, objects=5, features=256, only_noise=True)])
     attempt = model.attempt(case["question"], readings, batch, case["choices"])
     return {"mixed": attempt.mixed_scores(), **attempt.baseline_scores()}
 
