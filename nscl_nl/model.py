@@ -82,6 +82,16 @@ class Model(ABC):
             return conclude(attempt, None, by_program=isinstance(attempt.program, p.Truth | p.Count))
         return conclude(attempt, photo)
 
+    @torch.no_grad()
+    def evaluate(
+        self, question: str, readings: Sequence[Reading], batch: Batch, choices: Sequence[str], photo: Path | None
+    ) -> tuple[Answer, dict[str, str]]:
+        """The answer to a benchmark's question, and the answer of each baseline by its name."""
+        check_choices(choices)
+        attempt = self.attempt(question, readings, batch, choices)
+        best = {name: attempt.candidates[int(scores.argmax())] for name, scores in attempt.baseline_scores().items()}
+        return conclude(attempt, photo), {name: attempt.choices.get(each, each) for name, each in best.items()}
+
 
 class GroundedModel(Model):
     """The search half serves search. Questions use it too, with the corrections that answers taught."""

@@ -107,9 +107,12 @@ def _photos(folder: Path) -> dict[int, Path]:
     return found
 
 
-def read_vqa(questions: Path, annotations: Path | None, images: Path, subset: Subset | None = None) -> list[Question]:
+def read_vqa(
+    questions: Path, annotations: Path | None, images: Path, subset: Subset | None = None, limit: int | None = None
+) -> list[Question]:
+    """From a multiple-choice file or an open-ended one. Only the photos of the first `limit` questions are needed."""
     asked = _read(questions, _Questions).questions
-    asked = [q for q in asked if subset is None or (q.image_id, _wording(q.question)) in subset]
+    asked = [q for q in asked if subset is None or (q.image_id, _wording(q.question)) in subset][:limit]
     if not asked:
         which = "questions" if subset is None else "questions that are in the VQS lists"
         raise UserError(f"{questions} holds no {which}")

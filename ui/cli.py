@@ -179,7 +179,9 @@ def build_parser() -> Parser:
     train.add_argument("--reader", action="store_true", help="also calibrate how far to trust the reader model")
     train.add_argument("--seed", type=int, default=0)
 
-    evaluate = command("eval", training.evaluate, "run a multiple-choice VQA or VQS evaluation")
+    evaluate = command(
+        "eval", training.evaluate, "score a file of multiple-choice or open-ended questions"
+    )
     _add_vqa_files(evaluate, needs_answers=False)
     evaluate.add_argument(
         "--results", type=Path, required=True, metavar="OUT", help="the official results file to write"
@@ -188,6 +190,9 @@ def build_parser() -> Parser:
     evaluate.add_argument(
         "--vqs", type=Path, nargs=2, metavar=("LIST", "QUESTION_LIST"), help="the VQS authors' two list files"
     )
+    evaluate.add_argument("--limit", type=positive, metavar="N", help="only the first N questions")
+    evaluate.add_argument("--open-ended", action="store_true", help="ask without the file's choices")
+    evaluate.add_argument("--wrong", action="store_true", help="draw only wrong answers in the report")
     return parser
 
 

@@ -1,1 +1,1 @@
-"""Multiple-choice VQA and VQS evaluation."""
+"""Evaluation on files of questions, multiple-choice or open-ended."""

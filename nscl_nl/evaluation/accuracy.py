@@ -1,4 +1,4 @@
-"""Official VQA accuracy, and intervals."""
+"""Official VQA accuracy, intervals, and calibration."""
 
 import math
 import re
@@ -9,6 +9,7 @@ from nscl_nl.parsers.tables import word_list
 
 PUNCTUATION = ';/[]"{}()=+\\_-><@`,?!'
 Z = 1.96  # Standard deviations, for a 95% interval.
+CALIBRATION_BINS = 10
 
 
 @dataclass(frozen=True)
@@ -49,3 +50,11 @@ def vqa_accuracy(answer: str, votes: Sequence[str]) -> float:
     if len(set(others)) > 1:
         answer, *others = map(_normalised, (answer, *others))
     return sum(min(1, (others.count(answer) - (vote == answer)) / 3) for vote in others) / len(others)
+
+
+def calibration_error(confidences: Sequence[float], are_right: Sequence[bool]) -> float:
+    """The expected calibration error: how far confidence lies from accuracy, over bins of equal width."""
+    gaps = [0.0] * CALIBRATION_BINS
+    for confidence, is_right in zip(confidences, are_right, strict=True):
+        gaps[min(int(confidence * CALIBRATION_BINS), CALIBRATION_BINS - 1)] += confidence - is_right
+    return sum(map(abs, gaps)) / len(confidences)

@@ -1,7 +1,7 @@
 """One self-contained HTML page: the scores, and a sample of traces drawn on their photos."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -12,27 +12,37 @@ from nscl_nl.vqa_files import Question
 
 HEAD = '<!doctype html><html lang="en"><meta charset="utf-8"><title>nscl eval</title>'
 PICTURE_PIXELS = 380
+SHOWN_FROM = 0.005  # A smaller probability would print as 0.00.
 STYLE = """body{font:15px/1.45 system-ui;margin:2rem auto;max-width:60rem;padding:0 1rem;color:#14181f}
 article{display:flex;flex-wrap:wrap;gap:1rem;border-top:1px solid #ddd;padding:1rem 0}article div{flex:1 1 20rem}
 img{align-self:start;max-width:100%}h2{font-size:1.05rem;margin:0}code{font-size:12px;overflow-wrap:anywhere}
-pre{overflow-x:auto}.right{color:#16794c}.wrong{color:#b42318}"""
+pre{overflow-x:auto}th{text-align:left;padding-right:1rem}td{overflow-wrap:anywhere}small{color:#566}
+.right{color:#16794c}.wrong{color:#b42318}"""
+
+
+def _step(step: dict[str, Any]) -> str:
+    chance = "" if step["probability"] is None else f" ({step['probability']:.2f})"
+    return f"<li>{escape(step['text'])}: <b>{escape(step['result'])}</b>{chance}"
+
+
+def _choices(question: Question, scores: Mapping[str, float]) -> str:
+    """The likeliest first. An open-ended question has none."""
+    ordered = sorted(question.choices, key=lambda choice: -scores.get(choice, 0))
+    shown = [choice + (f" ({scores[choice]:.2f})" if scores.get(choice, 0) >= SHOWN_FROM else "") for choice in ordered]
+    return f"<p><small>Choices: {escape(', '.join(shown))}</small></p>" if shown else ""
 
 
 def _article(question: Question, line: dict[str, Any]) -> str:
     objects = {tuple(found["box"]): Found(**found) for step in line["trace"] for found in step["objects"]}
     picture = base64.b64encode(jpeg(drawn(question.photo, PICTURE_PIXELS, list(objects.values())))).decode()
     verdict = "" if question.answer is None else "right" if question.is_answered_by(line["answer"]) else "wrong"
-    steps = "".join(
-        f"<li>{escape(step['text'])}: <b>{escape(step['result'])}</b>"
-        + ("" if step["probability"] is None else f" ({step['probability']:.2f})")
-        for step in line["trace"]
-    )
-    truth = f"; people said {escape(question.answer or '')}" if verdict == "wrong" else ""
+    truth = f"; the right answer is {escape(question.answer or '')}" if verdict == "wrong" else ""
     return (
         f'<article><img alt="" src="data:image/jpeg;base64,{picture}"><div><h2>{escape(question.text)}</h2>'
         f'<p class="{verdict}"><b>{escape(line["answer"])}</b> '
-        f"({line['confidence']:.2f}, by the {line['answered_by']}){truth}</p>"
-        f"<code>{escape(line['program'])}</code><ol>{steps}</ol></div></article>"
+        f"({line['confidence']:.2f}, by the {line['answered_by']}){truth}</p>{_choices(question, line['scores'])}"
+        f"<code>{escape(line['program'])}</code><ol>{''.join(map(_step, line['trace']))}</ol>"
+        f"<small>Question {question.id}, on {escape(question.photo.name)}</small></div></article>"
     )
 
 
@@ -41,8 +51,12 @@ def is_report(path: Path) -> bool:
         return file.read(len(HEAD)) == HEAD.encode()
 
 
-def html_report(summary: Sequence[str], sample: Sequence[tuple[Question, dict[str, Any]]]) -> bytes:
+def html_report(
+    about: Mapping[str, str], summary: Sequence[str], caption: str, sample: Sequence[tuple[Question, dict[str, Any]]]
+) -> bytes:
+    """`about` names the model, the data and the options. `caption` says how the sample was chosen."""
     head = f"{HEAD}<style>{STYLE}</style>"
+    rows = "".join(f"<tr><th>{escape(name)}<td>{escape(value)}" for name, value in about.items())
     scores = escape("\n".join(summary))
-    body = f"<h1>Evaluation</h1><pre>{scores}</pre><p>{len(sample)} questions, spread evenly through the run.</p>"
+    body = f"<h1>Evaluation</h1><table>{rows}</table><pre>{scores}</pre><p>{escape(caption)}</p>"
     return (head + body + "".join(_article(*item) for item in sample)).encode(errors="replace")

@@ -11,13 +11,14 @@ from sample_questions import NOUNS, write_questions
 
 from nscl_nl.concept_file import ConceptFile, read_halves, save_search_half
 from nscl_nl.evaluation import runner
-from nscl_nl.evaluation.accuracy import Share, vqa_accuracy
+from nscl_nl.evaluation.accuracy import Share, calibration_error, vqa_accuracy
 from nscl_nl.executor import Execution
 from nscl_nl.index import Library, UserError
 from nscl_nl.learning import curriculum, mixing
 from nscl_nl.learning.glove import read_glove
 from nscl_nl.learning.prior_text import read_prior_text
 from nscl_nl.learning.training import Plan, train_concepts
+from nscl_nl.ui.cli import main
 from nscl_nl.vqa_files import narrow_to_vqs, read_vqa
 
 
@@ -46,6 +47,7 @@ def test_eval_writes_results_and_resumes(files, tmp_path, monkeypatch):
     assert (summary.accuracy["overall"].percent, summary.vqa_accuracy["yes/no"].percent) == (100, 60)
     assert json.loads(out.read_text()) == [{"question_id": q.id, "answer": q.answer} for q in questions]
     assert out.with_suffix(".report.html").read_text().count("<img") == len(questions)
+    assert "&lt;b&gt;red" in out.with_suffix(".report.html").read_text()
 
     log = out.with_suffix(".questions.jsonl")
     log.write_bytes(log.read_bytes()[:-30])  # killed in the middle of the last line
@@ -55,6 +57,34 @@ def test_eval_writes_results_and_resumes(files, tmp_path, monkeypatch):
     assert runner.run_evaluation(unanswered, ConceptFile(), None, out, symbolic=True).accuracy == {}
     assert len(asked) == 1
     assert [result["answer"] for result in json.loads(out.read_text())] == [q.answer for q in questions]
+
+
+def test_eval_takes_open_ended_files_and_narrows_the_official_ones(files, tmp_path, capsys):
+    asked = json.loads(files[0].read_text("utf-8-sig"))["questions"]
+    bare = [{name: value for name, value in each.items() if name != "multiple_choices"} for each in asked]
+    files[0].write_text(json.dumps({"task_type": "Open-Ended", "questions": bare}))
+    notes = json.loads(files[1].read_text())
+    notes["annotations"][1]["multiple_choice_answer"] = "<i>perhaps"
+    files[1].write_text(json.dumps(notes))
+    next(files[2].glob("*4.jpg")).unlink()  # No question within the limit needs it.
+    out = tmp_path / "out.json"
+    options = ["--questions", files[0], "--annotations", files[1], "--images", files[2], "--results", out]
+    assert main(["eval", *map(str, options), "--symbolic", "--limit", "4", "--wrong", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["accuracy"]["overall"]["percent"] == 75
+    assert [result["answer"] for result in json.loads(out.read_text())] == ["yes", "no", "no", "no"]
+    narrowed = json.loads(out.with_suffix(".subset-questions.json").read_text())
+    assert (narrowed["task_type"], narrowed["questions"]) == ("Open-Ended", bare[:4])
+    assert (
+        json.loads(out.with_suffix(".subset-annotations.json").read_text())["annotations"] == notes["annotations"][:4]
+    )
+    report = out.with_suffix(".report.html").read_text()
+    assert report.count("<img") == 1
+    assert all(text in report for text in ("&lt;i&gt;perhaps", "--limit 4", "q.json", ConceptFile().fingerprint))
+
+
+def test_calibration_error():
+    assert calibration_error([0.75] * 4, [True, True, True, False]) == 0
+    assert calibration_error([1, 1, 0.25, 0.25], [True, False, True, False]) == pytest.approx(0.375)
 
 
 def test_eval_executes_each_question_once(files, tmp_path, monkeypatch):

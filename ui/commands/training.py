@@ -2,9 +2,11 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from functools import partial
 
 from nscl_nl.concept_file import ConceptFile
+from nscl_nl.errors import UserError
 from nscl_nl.perception.settings import detector_name
 from nscl_nl.ui.terminal import print_json, print_lines
 
@@ -26,15 +28,36 @@ def train(options: Namespace) -> None:
         print_lines(f"Wrote {options.out}")
 
 
+def _described(options: Namespace) -> dict[str, str]:
+    """An evaluation's data and options, for its report."""
+    switches = {"--symbolic": options.symbolic, "--open-ended": options.open_ended, "--wrong": options.wrong}
+    flags = [flag for flag, is_set in switches.items() if is_set]
+    flags += ["--limit", options.limit] if options.limit else []
+    flags += ["--vqs", *options.vqs] if options.vqs else []
+    files = {"Questions": options.questions, "Annotations": options.annotations, "Photos": options.images}
+    return {name: str(path) for name, path in files.items() if path} | {"Options": " ".join(map(str, flags)) or "none"}
+
+
 def evaluate(options: Namespace) -> None:
-    from nscl_nl.evaluation.runner import run_evaluation
+    from nscl_nl.evaluation.official_subset import write_official_subset
+    from nscl_nl.evaluation.runner import Reporting, run_evaluation
     from nscl_nl.vqa_files import narrow_to_vqs, read_vqa
 
     subset = narrow_to_vqs(*options.vqs) if options.vqs else None
-    questions = read_vqa(options.questions, options.annotations, options.images, subset)
-    detector = options.detector and detector_name(options.detector)
-    summary = run_evaluation(questions, ConceptFile(options.concepts), detector, options.results, options.symbolic)
+    questions = read_vqa(options.questions, options.annotations, options.images, subset, options.limit)
+    if options.open_ended:
+        questions = [replace(question, choices=()) for question in questions]
+    if options.wrong and all(question.answer is None for question in questions):
+        raise UserError("--wrong needs the right answers; give --annotations")
+    concepts, detector = ConceptFile(options.concepts), options.detector and detector_name(options.detector)
+    written = [f"Wrote {options.results}, with a line per question and an HTML report beside it"]
+    if options.annotations and (options.vqs or options.limit or options.open_ended):
+        ids = {question.id for question in questions}
+        files = write_official_subset(options.questions, options.annotations, ids, options.open_ended, options.results)
+        written.append(f"Give the official scorer {files[0]} and {files[1]}, which hold just these questions")
+    reporting = Reporting(_described(options), options.wrong)
+    summary = run_evaluation(questions, concepts, detector, options.results, options.symbolic, reporting)
     if options.json:
         print_json(summary)
     else:
-        print_lines(*summary.lines(), f"Wrote {options.results}, with a line per question and an HTML report beside it")
+        print_lines(*summary.lines(), *written)
