@@ -30,6 +30,7 @@ FILES_OF_PART = {
     "vision": ("patches.onnx", "head.onnx"),
     "text": ("text.onnx", "tokens.npy", "tokenizer.model"),
     "reader": ("reader.onnx",),
+    "vlm": ("image.onnx", "language.onnx", "tokens.npy", "tokenizer.json"),
 }
 
 
