@@ -6,7 +6,7 @@ docs/architecture.md maps the paper's Table 9 to this module, and says where it 
 
 import math
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import torch
 from torch import Tensor
@@ -14,6 +14,7 @@ from torch.nn.functional import logsigmoid, pad
 
 from nscl_nl import boxes
 from nscl_nl.batch import SCORE_EPSILON, Batch
+from nscl_nl.errors import UserError
 from nscl_nl.evidence.sources import fact_on, marks_on
 from nscl_nl.logspace import NEVER, count_distribution, log_not, log_of, logit
 from nscl_nl.parsers.language import program as p
@@ -68,6 +69,17 @@ class Concepts(Protocol):
 
     def depicts(self, batch: Batch, node: p.Depicts, truth: Tensor) -> Tensor:
         """[B], given the log-probability of the node's own truth."""
+
+
+@runtime_checkable
+class LearnedLanguage(Protocol):
+    """What the paper's recipe learns beyond other concepts, which take superlatives from the boxes alone."""
+
+    def outranks(self, batch: Batch, superlative: str, first: Tensor, second: Tensor) -> Tensor:
+        """[pairs]: the first goes further than the second."""
+
+    def metaconcept(self, batch: Batch, node: p.Metaconcept) -> Tensor:
+        """[B]."""
 
 
 def compared(node: p.Comparison, difference: Tensor) -> Tensor:
@@ -144,9 +156,8 @@ class Execution:
             case p.Marked(objects, truth):
                 return self._only(self._holds_a_mark(truth), self(objects)) + self(truth)[:, None]
             case p.FilterMost(objects, superlative):
-                members, rank = self.located(objects), batch.pad(ORDERINGS[superlative](batch.boxes))
-                beaten = rank[:, None, :] > rank[:, :, None]  # [B, N, N]: j goes further than i
-                return members + (log_not(members)[:, None, :] * beaten).sum(-1)
+                members = self.located(objects)
+                return members + log_not(members[:, None, :] + self._outranked(superlative)).sum(-1)
             case p.Related(subjects):
                 return self._related(node, self(subjects))
             case p.Relate(anchor, relation):
@@ -156,6 +167,17 @@ class Execution:
             case p.AERelate(anchor, attribute):
                 return self(p.Relate(anchor, p.Same(attribute)))
         raise TypeError(node)
+
+    def _outranked(self, superlative: str) -> Tensor:
+        """[B, N, N]: j goes further than i."""
+        batch = self.batch
+        if isinstance(self.concepts, LearnedLanguage):
+            regions = batch.pad(torch.arange(len(batch.boxes)), 0)
+            i, j = torch.broadcast_tensors(regions[:, :, None], regions[:, None, :])
+            beaten = self.concepts.outranks(batch, superlative, j.flatten(), i.flatten()).view(i.shape)
+            return beaten.masked_fill(i == j, NEVER)
+        rank = batch.pad(ORDERINGS[superlative](batch.boxes))
+        return torch.where(rank[:, None, :] > rank[:, :, None], 0, NEVER)
 
     def _holds_a_mark(self, truth: p.Truth) -> Tensor:
         """[R]: the regions around the boxes of a truth's facts. In a scene with no such box, all are kept."""
@@ -241,6 +263,10 @@ class Execution:
             case p.AEQuery(first, second, attribute):
                 pairs = self._pairs(self(first), p.Same(attribute), self(second), first, second)
                 return pairs.logsumexp((1, 2)).clamp(max=0)
+            case p.Metaconcept():
+                if not isinstance(self.concepts, LearnedLanguage):
+                    raise UserError("Metaconcept is for questions, with concepts from `nscl train --recipe paper`")
+                return self.concepts.metaconcept(self.batch, node)
             case p.Photo(phrase):
                 return self.concepts.photo(self.batch, phrase)
             case p.Depicts(_, truth):

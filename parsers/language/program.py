@@ -63,6 +63,10 @@ def _text(value: object) -> str:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else str(value)
 
 
+class Slot(str):
+    """Stands for a concept in a program that many questions share, each with a concept of its own there."""
+
+
 # The types.
 
 
@@ -173,7 +177,7 @@ class FilterMost(Objects):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.superlative not in SUPERLATIVES:
+        if self.superlative not in SUPERLATIVES and not isinstance(self.superlative, Slot):
             raise UserError(f"FilterMost takes one of {', '.join(SUPERLATIVES)}, not {self.superlative!r}")
 
 
@@ -231,6 +235,15 @@ class AEQuery(Truth):
     first: Object
     second: Object
     attribute: str
+
+
+@dataclass(frozen=True)
+class Metaconcept(Truth):
+    """A relation between two concepts, whatever the photo: "synonym" holds of "cube" and "block"."""
+
+    name: str
+    first: str
+    second: str
 
 
 @dataclass(frozen=True)
@@ -387,7 +400,7 @@ OPERATIONS: dict[str, type[Node]] = {
         *(Inverse, Same, Scene, Filter, Related, Relate, AERelate, Intersection, Union, Exclude, FilterMost, Unique),
         *(Count, Query, QueryPhoto, Choose, Exist, BelongTo, AEQuery, Exactly, AtLeast, AtMost),
         *(CGreaterThan, CLessThan, CEqual, Not, And, Or, Photo, Depicts, Weighed, Unknown),
-        *(Fact, Marked, Taken, TakenInMonth),
+        *(Fact, Marked, Taken, TakenInMonth, Metaconcept),
     )
 }
 

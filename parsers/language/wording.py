@@ -318,6 +318,8 @@ def in_words(node: p.Node) -> str:
             return f"the {things(member)} is {one(objects)}"
         case p.AEQuery(first, second, attribute):
             return f"the {things(first)} and the {things(second)} have the same {attribute}"
+        case p.Metaconcept(name, first, second):
+            return f"\u201c{name}\u201d holds of \u201c{first}\u201d and \u201c{second}\u201d"
         case p.Unique(objects):
             return f"the {things(objects)}"
     return things(node, many=not isinstance(p.head_noun(node), ProperName))
