@@ -22,14 +22,14 @@ from nscl_nl.atomic import write_whole
 from nscl_nl.concepts import format_1
 from nscl_nl.concepts.header import AnsweringHeader, SearchHeader
 from nscl_nl.errors import UserError
-from nscl_nl.perception.settings import DETECTOR, Perception
+from nscl_nl.perception.settings import DETECTOR, LEARNED, Perception
 
 if TYPE_CHECKING:
     from torch import nn
 
     from nscl_nl.concepts.grounded import Grounded
     from nscl_nl.model import Model
-    from nscl_nl.recipes import Recipe
+    from nscl_nl.recipes import PaperRecipe, Recipe
 
 log = logging.getLogger(__name__)
 
@@ -127,19 +127,23 @@ class ConceptFile:
         return answering
 
     @property
-    def recipe(self) -> "Recipe":
-        from nscl_nl.recipes import recipe_named
+    def recipe(self) -> "Recipe | PaperRecipe":
+        from nscl_nl.recipes import PAPER, recipe_named
 
-        return recipe_named(self.answering.header.recipe)
+        name = self.answering.header.recipe
+        return PAPER if name == PAPER.name else recipe_named(name)
 
     def perception(self, detector: str | None) -> Perception:
         """How scenes must be made for these concepts, given the detector that the user chose.
 
         Loading a detector can run code, as a Detectron2 pickle does, so a file's word alone never loads one.
+        A detector that the file holds itself is only numbers, and is used whichever was chosen.
         """
         own = self._own_answering
         if not own or not own.header.detector:
             return Perception(detector or DETECTOR)
+        if own.header.detector == LEARNED:
+            return Perception(f"{LEARNED}{own.fingerprint}:{own.path.resolve()}", own_features=True)
         needed = shlex.quote(str(own.header.detector))
         if detector is None and own.header.detector != DETECTOR:
             raise UserError(

@@ -67,6 +67,21 @@ GLOVE = Recipe(
     curriculum=CURRICULUM,
     epochs=2,
 )
+
+
+class PaperRecipe:
+    """It learns its detector and its parser too, so its curriculum has a module of its own: `learning.paper`."""
+
+    name = "paper"
+    serves_search = True
+
+    def build(self, header: AnsweringHeader, grounded: Grounded) -> Model:
+        from nscl_nl.paper_model import PaperModel, PaperWeights  # It imports torchvision, which a search does without.
+
+        return PaperModel(PaperWeights(header), grounded)
+
+
+PAPER = PaperRecipe()
 RECIPES = (DEFAULT, GLOVE)
 
 

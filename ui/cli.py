@@ -87,9 +87,9 @@ def _add_teach(teach: argparse.ArgumentParser) -> None:
     action.add_argument("--erase", metavar="WORD", help="forget a word and its examples for good")
 
 
-def _add_vqa_files(parser: argparse.ArgumentParser, needs_answers: bool) -> None:
-    parser.add_argument("--questions", type=Path, required=True, help="a VQA questions file")
-    parser.add_argument("--annotations", type=Path, required=needs_answers, help="its annotations file")
+def _add_question_files(parser: argparse.ArgumentParser, annotations: str) -> None:
+    parser.add_argument("--questions", type=Path, required=True, help="a VQA or CLEVR questions file")
+    parser.add_argument("--annotations", type=Path, help=annotations)
     parser.add_argument("--images", type=Path, required=True, help="the photo folder")
 
 
@@ -166,9 +166,10 @@ def build_parser() -> Parser:
     command("ui", server.serve, "open the app").add_argument("--port", type=positive, help="default 8501")
 
     train = command("train", training.train, "learn concepts from questions and answers")
-    _add_vqa_files(train, needs_answers=True)
+    _add_question_files(train, "VQA's annotations; or with --recipe paper CLEVR's scenes, for their boxes")
     train.add_argument("--out", type=Path, required=True, metavar="FILE", help="the concept file to write")
-    train.add_argument("--recipe", choices=("default", "glove"), default="default")
+    train.add_argument("--recipe", choices=("default", "glove", "paper"), default="default")
+    train.add_argument("--words", type=Path, metavar="FILE", help="the paper recipe's concept words; default: CLEVR's")
     train.add_argument(
         "--glove", metavar="FILE", help="GloVe vectors as text, or `random`; default: spaCy's en_core_web_lg"
     )
@@ -179,10 +180,8 @@ def build_parser() -> Parser:
     train.add_argument("--reader", action="store_true", help="also calibrate how far to trust the reader model")
     train.add_argument("--seed", type=int, default=0)
 
-    evaluate = command(
-        "eval", training.evaluate, "score a file of multiple-choice or open-ended questions"
-    )
-    _add_vqa_files(evaluate, needs_answers=False)
+    evaluate = command("eval", training.evaluate, "score a file of multiple-choice or open-ended questions")
+    _add_question_files(evaluate, "VQA's annotations")
     evaluate.add_argument(
         "--results", type=Path, required=True, metavar="OUT", help="the official results file to write"
     )

@@ -28,3 +28,5 @@ class AnsweringHeader:
     detector_features: int = 0  # How many of those an object has.
     nouns: list[str] = field(default_factory=list)  # As in `SearchHeader`, where these concepts serve search too.
     features: dict[str, list[str]] = field(default_factory=dict)
+    # With a learned parser: the list of concept words. `prior_words` are then the other words that it reads.
+    listed_words: dict[str, dict[str, list[str]]] = field(default_factory=dict)

@@ -49,7 +49,35 @@ def detector_features(batch: Batch) -> Tensor:
     return torch.cat([torch.where(batch.is_detection[:, None], own, whole), CONTEXT_WEIGHT * whole], 1)
 
 
-class OperatorConcepts(nn.Module):
+class SelfContained:
+    """What is the same for all concepts that read a detector's objects alone, and no text embedding."""
+
+    def stored_name(self, noun: str, labels: Sequence[str]) -> str:
+        return noun
+
+    def counted_name(self, noun: str, labels: Sequence[str]) -> str:
+        return noun
+
+    def is_only_truth(self, node: p.Depicts, labels: Sequence[str]) -> bool:
+        return True
+
+    def scan_vector(self, program: p.Truth, labels: Sequence[str]) -> None:
+        """These concepts do not lie in the space of the photos' embeddings."""
+
+    def warm_up(self) -> None:
+        """These concepts need no other model."""
+
+    def prepare(self, batch: Batch, programs: Sequence[p.Node]) -> None:
+        """These concepts have nothing to work out ahead."""
+
+    def can_count(self, noun: str, labels: Sequence[str]) -> bool:
+        return True
+
+    def depicts(self, batch: Batch, node: p.Depicts, truth: Tensor) -> Tensor:
+        return truth
+
+
+class OperatorConcepts(SelfContained, nn.Module):
     """`region_features` gives [R, width]: what the operators see of each region."""
 
     def __init__(self, words: Sequence[str], region_features: Callable[[Batch], Tensor], width: int) -> None:
@@ -101,27 +129,6 @@ class OperatorConcepts(nn.Module):
         logits = slope * torch.logit(batch.class_scores[:, 0], SCORE_MARGIN) + bias
         return logsigmoid(logits).masked_fill(~batch.is_detection, NEVER)
 
-    def stored_name(self, noun: str, labels: Sequence[str]) -> str:
-        return noun
-
-    def counted_name(self, noun: str, labels: Sequence[str]) -> str:
-        return noun
-
-    def is_only_truth(self, node: p.Depicts, labels: Sequence[str]) -> bool:
-        return True
-
-    def scan_vector(self, program: p.Truth, labels: Sequence[str]) -> None:
-        """These concepts do not lie in the space of the photos' embeddings."""
-
-    def warm_up(self) -> None:
-        """These concepts need no other model."""
-
-    def prepare(self, batch: Batch, programs: Sequence[p.Node]) -> None:
-        """These concepts have nothing to work out ahead."""
-
-    def can_count(self, noun: str, labels: Sequence[str]) -> bool:
-        return True
-
     def concept(self, batch: Batch, word: str, noun: str | None) -> Tensor:
         return logsigmoid(self.concept_logits(batch, word)) + self._present(batch)
 
@@ -143,6 +150,3 @@ class OperatorConcepts(nn.Module):
 
     def photo(self, batch: Batch, phrase: str) -> Tensor:
         return logsigmoid(self.concept_logits(batch, phrase)[batch.first])
-
-    def depicts(self, batch: Batch, node: p.Depicts, truth: Tensor) -> Tensor:
-        return truth

@@ -28,7 +28,8 @@ class SceneCache:
     def __init__(self, perception: Perception) -> None:
         self.perception = perception
         self._folders: dict[str, Path] = {}  # named by a layer's version, and by those of the layers that it needs
-        for source in (source for source in sources.SOURCES if source.is_read_by_concepts):
+        read = [source for source in sources.SOURCES if source.is_read_by_concepts]
+        for source in [sources.source_named("detections")] if perception.is_learned else read:
             version = _digest(source.version(perception), *(self._folders[need].name for need in source.needs))
             self._folders[source.name] = cache_folder() / "scenes" / f"{source.name}-{version}"
             self._folders[source.name].mkdir(parents=True, exist_ok=True)

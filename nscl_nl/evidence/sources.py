@@ -13,7 +13,7 @@ from nscl_nl.evidence.faces import Faces
 from nscl_nl.evidence.file_metadata import Embedded, Sidecars
 from nscl_nl.evidence.names import Names
 from nscl_nl.evidence.places import Places
-from nscl_nl.evidence.regions import Regions
+from nscl_nl.evidence.regions import WHOLE_PHOTO, Regions, quantised
 from nscl_nl.evidence.source import DerivedSource, FileSource, Mark, PathSource, PixelSource, Source, Vocabulary
 from nscl_nl.evidence.tags import Tags
 from nscl_nl.evidence.text import Text
@@ -21,7 +21,7 @@ from nscl_nl.evidence.videos import Videos
 from nscl_nl.parsers.language.program import Fact
 from nscl_nl.parsers.parser import FactRule, Sense
 from nscl_nl.perception.settings import Perception
-from nscl_nl.scene import PhotoScene, Profile
+from nscl_nl.scene import DIMENSIONS, PhotoScene, Profile
 
 # Each comes after those that it needs. Their English rules run in this order.
 SOURCES: tuple[Source[Any], ...] = (
@@ -153,7 +153,12 @@ class Layers(Mapping[str, Any]):
 
 
 def scene_of(packed: Packed, profile: Profile, key: bytes = b"") -> PhotoScene:
+    """Concepts that read only the detector's features need no regions, whose vectors are then zero."""
     layers = Layers(packed)
-    size, _, class_ids, class_scores, features = layers["detections"]
-    arrays = class_ids, class_scores, features, *layers["regions"]
+    size, boxes, class_ids, class_scores, features = layers["detections"]
+    if "regions" in layers:
+        regions = layers["regions"]
+    else:
+        regions = quantised(np.concatenate([[WHOLE_PHOTO], boxes]), np.zeros((1 + len(boxes), DIMENSIONS)))
+    arrays = class_ids, class_scores, features, *regions
     return PhotoScene(profile, layers, size, len(class_ids), *arrays, key=key)  # type: ignore[misc]

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from nscl_nl.parsers import lexicon
 from nscl_nl.perception.detectors import DefaultDetector, Detector, HubDetector
 from nscl_nl.perception.encoder import RegionEncoder
-from nscl_nl.perception.settings import DETECTOR, DETECTRON2, Perception
+from nscl_nl.perception.settings import DETECTOR, DETECTRON2, LEARNED, Perception
 from nscl_nl.scene import Profile
 
 Model = TypeVar("Model")
@@ -37,6 +37,10 @@ class Models:
 
     def _load_detector(self) -> Detector:
         name = self.perception.detector
+        if self.perception.is_learned:
+            from nscl_nl.perception.objects import LearnedDetector
+
+            return LearnedDetector(name.removeprefix(LEARNED).partition(":")[2])
         if name.startswith(DETECTRON2):
             from nscl_nl.perception.detectron import Detectron2
 

@@ -10,6 +10,7 @@ log = logging.getLogger(__name__)
 
 DETECTOR = "facebook/detr-resnet-50"
 DETECTRON2 = "detectron2:"
+LEARNED = "learned:"  # Then a concept file's fingerprint, a colon and its path. The file holds the detector.
 ENCODER = "google/siglip2-base-patch16-224"
 READER = "HuggingFaceTB/SmolVLM-256M-Instruct"
 OCR = "PP-OCRv6"
@@ -46,6 +47,10 @@ class Perception:
 
     detector: str = DETECTOR
     own_features: bool = False  # keep the detector's features, for concepts that were trained on them
+
+    @property
+    def is_learned(self) -> bool:
+        return self.detector.startswith(LEARNED)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

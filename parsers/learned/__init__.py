@@ -1,0 +1,1 @@
+"""The paper's sequence-to-tree parser, which learns to read questions from their answers alone."""
