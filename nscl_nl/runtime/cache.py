@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 
 from nscl_nl.atomic import write_whole
 from nscl_nl.errors import UserError
-from nscl_nl.runtime import hub
+from nscl_nl.runtime import activity, hub
 from nscl_nl.runtime.child import run_module
 
 log = logging.getLogger(__name__)
@@ -126,7 +126,8 @@ def _convert(part: str, model: str, folder: Path) -> None:
     for abandoned in folder.parent.glob(f"{glob.escape(folder.name)}.*partial"):
         shutil.rmtree(abandoned, ignore_errors=True)
     with tempfile.TemporaryDirectory(".partial", f"{folder.name}.", folder.parent) as scratch:
-        done = run_module(CONVERTER, part, model, scratch, temporary_folder=Path(scratch))
+        with activity.doing(f"Preparing the model {model} for this computer"):
+            done = run_module(CONVERTER, part, model, scratch, temporary_folder=Path(scratch))
         if done.returncode < 0:
             raise UserError(f"Cannot prepare {model}: the conversion was killed; close programs to free memory")
         if done.returncode:

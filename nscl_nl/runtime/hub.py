@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nscl_nl.errors import UserError
+from nscl_nl.runtime import activity
 
 log = logging.getLogger(__name__)
 
@@ -37,14 +38,35 @@ def fetch(model: str, afresh: bool = False) -> Path:
     log.info("Downloading %s %s", model, "again, since its files are damaged" if afresh else "(first use only)")
     options: dict[str, Any] = {"revision": REVISIONS.get(model), "force_download": afresh}
     try:
-        folder = Path(snapshot_download(model, allow_patterns=MODEL_FILES, **options))
-        if not any(folder.glob("*.safetensors")):
-            snapshot_download(model, allow_patterns="pytorch_model.bin", **options)
+        with activity.doing(f"Downloading the model {model}") as download:
+            options["tqdm_class"] = _bar_that_tells(download)
+            folder = Path(snapshot_download(model, allow_patterns=MODEL_FILES, **options))
+            if not any(folder.glob("*.safetensors")):
+                snapshot_download(model, allow_patterns="pytorch_model.bin", **options)
     except Exception as error:  # the hub's client raises many kinds, and its HTTP library others
         raise UserError(f"Cannot download the model {model}: {_explained(error)}") from error
     if not is_usable(model, folder):
         raise UserError(f"Cannot download the model {model}: no weights were found; check its name and your connection")
     return folder
+
+
+def _bar_that_tells(download: activity.Activity) -> type:
+    """The hub's own progress bar, which also notes the bytes, whether or not a terminal shows it."""
+    from huggingface_hub.utils import tqdm
+
+    class Bar(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options)
+            self._counts_bytes, self._so_far = options.get("unit") == "B", 0
+
+        def update(self, n: float | None = 1) -> None:
+            super().update(n)
+            if self._counts_bytes:  # One bar counts what has arrived, and another what is written.
+                self._so_far += int(n or 0)
+                download.done = max(download.done, self._so_far)
+                download.total = max(download.total, download.done, int(self.total or 0))
+
+    return Bar
 
 
 def _limit_waiting(request: Any) -> None:
