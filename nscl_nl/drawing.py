@@ -30,11 +30,17 @@ def drawn(path: Path, side: int, objects: Sequence["Found"] = (), arrows: Sequen
 
 
 def cropped(path: Path, box: Box, side: int) -> Image.Image:
-    """A square of `side` pixels, with the box in its middle."""
     photo = open_photo(path, CROPPED_FROM_PIXELS)
-    x1, y1, x2, y2 = (edge * photo.image.width / photo.size[0] for edge in box)
-    x, y, reach = (x1 + x2) / 2, (y1 + y2) / 2, CROP_REACH * max(x2 - x1, y2 - y1)
-    square = photo.image.crop((round(x - reach), round(y - reach), round(x + reach), round(y + reach)))
+    return square_around(photo.image, photo.size, box, side)
+
+
+def square_around(picture: Image.Image, size: tuple[int, int], box: Box, side: int) -> Image.Image:
+    """A square of `side` pixels from within a picture, centred as nearly as it can be on a box in pixels of `size`."""
+    x1, y1, x2, y2 = (edge * picture.width / size[0] for edge in box)
+    reach = min(max(CROP_REACH * max(x2 - x1, y2 - y1), 1), min(picture.size) / 2)
+    x = min(max((x1 + x2) / 2, reach), picture.width - reach)
+    y = min(max((y1 + y2) / 2, reach), picture.height - reach)
+    square = picture.crop((round(x - reach), round(y - reach), round(x + reach), round(y + reach)))
     return square.resize((side, side), Image.Resampling.LANCZOS)
 
 

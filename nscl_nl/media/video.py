@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from av import Packet, VideoFrame, VideoStream
     from av.container import InputContainer
 
-__all__ = ["Recording", "frame", "is_video", "moments", "recording", "seconds"]
+__all__ = ["Recording", "frame", "is_video", "moments", "opened", "recording", "seconds", "upright"]
 
 SECONDS_PER_SAMPLE = 2
 # A frame is decoded onwards from the keyframe before it. That may take so many frames, or so many pixels in all.
@@ -48,7 +48,7 @@ class Recording:
 
 
 @contextmanager
-def _opened(file: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
+def opened(file: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
     import av
 
     options = {"format_whitelist": CONTAINERS, "max_pixels": str(LARGEST_FRAME)}
@@ -108,14 +108,14 @@ def _most_decoded(stream: "VideoStream") -> int:
 
 
 def seconds(file: Path) -> float:
-    with _opened(file) as (container, stream):
+    with opened(file) as (container, stream):
         return _length(container, stream)
 
 
 def moments(file: Path) -> list[float]:
     """The seconds at which a video is sampled: evenly spread, but none too far after a keyframe. Nothing is decoded."""
     found = set()
-    with _opened(file) as (container, stream):
+    with opened(file) as (container, stream):
         length = min(max(_length(container, stream), 0), LONGEST)
         count = min(max(math.ceil(length / SECONDS_PER_SAMPLE), 1), MOST_FRAMES)
         reach = float((_most_decoded(stream) - 1) / (stream.average_rate or USUAL_RATE))
@@ -141,16 +141,19 @@ def _showing(container: "InputContainer", stream: "VideoStream", moment: float) 
     return shown
 
 
+def upright(shown: "VideoFrame", stream: "VideoStream", pixels: int) -> Photo:
+    """A frame as a player shows it, reduced to about `pixels`."""
+    width, height = round(shown.width * (stream.sample_aspect_ratio or Fraction(1))), shown.height
+    shrink = max(1.0, math.sqrt(width * height / pixels))
+    image = shown.to_image(width=math.ceil(width / shrink), height=math.ceil(height / shrink), interpolation="AREA")
+    quarter_turns = round(shown.rotation / 90) % 4  # anticlockwise
+    turned = image.rotate(90 * quarter_turns, Image.Resampling.NEAREST, expand=True)
+    return Photo(turned, (height, width) if quarter_turns % 2 else (width, height))
+
+
 def frame(file: Path, moment: float, pixels: int) -> Photo:
-    """One frame as a player shows it, reduced to about `pixels`."""
-    with _opened(file) as (container, stream):
-        shown = _showing(container, stream, moment)
-        width, height = round(shown.width * (stream.sample_aspect_ratio or Fraction(1))), shown.height
-        shrink = max(1.0, math.sqrt(width * height / pixels))
-        image = shown.to_image(width=math.ceil(width / shrink), height=math.ceil(height / shrink), interpolation="AREA")
-        quarter_turns = round(shown.rotation / 90) % 4  # anticlockwise
-    upright = image.rotate(90 * quarter_turns, Image.Resampling.NEAREST, expand=True)
-    return Photo(upright, (height, width) if quarter_turns % 2 else (width, height))
+    with opened(file) as (container, stream):
+        return upright(_showing(container, stream, moment), stream, pixels)
 
 
 def _first_date(*texts: str) -> datetime | None:
@@ -175,5 +178,5 @@ def _recording(container: "InputContainer") -> Recording:
 
 
 def recording(file: Path) -> Recording:
-    with _opened(file) as (container, _):
+    with opened(file) as (container, _):
         return _recording(container)
