@@ -90,7 +90,8 @@ class Database:
             schema.view_format_1(connection)
         return connection
 
-    def _stamp(self) -> list[tuple[int, int]]:
+    def stamp(self) -> list[tuple[int, int]]:
+        """It differs after any process has written to the record."""
         found = []
         for file in (self.path, self._log):
             with suppress(OSError):
@@ -102,7 +103,7 @@ class Database:
     def _connection(self) -> Iterator[sqlite3.Connection]:
         session = self._session
         try:
-            if session.refusal and session.stamp != self._stamp():  # with no lock, nothing else tells of a change
+            if session.refusal and session.stamp != self.stamp():  # with no lock, nothing else tells of a change
                 self.close()
             if not session.connection:
                 try:
@@ -110,7 +111,7 @@ class Database:
                 except sqlite3.OperationalError as refusal:
                     if not self.exists:
                         raise
-                    session.stamp = self._stamp()
+                    session.stamp = self.stamp()
                     session.connection, session.refusal = self._open_to_read(), refusal
             yield session.connection
         except sqlite3.Error as error:

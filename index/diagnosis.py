@@ -99,10 +99,10 @@ def _photos_match(number: int) -> str:
 def _blame_a_filter(program: p.Truth, scope: Scope, count: Counter) -> str | None:
     if scope == Scope() or not (anywhere := count(program, Scope())):
         return None
-    dates, folder = "within the chosen dates", f"in {scope.folder}"
-    if scope.folder and (scope.since or scope.until) and (in_folder := count(program, Scope(folder=scope.folder))):
-        return f"{_photos_match(in_folder)} {folder}, but none {dates}."
-    return f"{_photos_match(anywhere)}, but none {folder if scope.folder else dates}."
+    dates, where = "within the chosen dates", " and ".join(f"in {each}" for each in (scope.folder, scope.place) if each)
+    if where and (scope.since or scope.until) and (there := count(program, replace(scope, since=None, until=None))):
+        return f"{_photos_match(there)} {where}, but none {dates}."
+    return f"{_photos_match(anywhere)}, but none {where or dates}."
 
 
 def _blame_a_part(program: p.Truth, scope: Scope, count: Counter) -> Diagnosis:

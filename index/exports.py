@@ -11,7 +11,7 @@ import tempfile
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,6 +28,15 @@ if TYPE_CHECKING:
 FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[-=+@])")
 COCO_IDS = [number for number in range(1, 91) if number not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)]
 FIRST_OTHER_ID, OTHER_IDS = 1000, 2**30  # other nouns are numbered by a checksum, which fits a 32-bit integer
+
+
+def once_each(hits: Iterable[Hit]) -> list[Hit]:
+    """Each photo under one path. Its other paths become the detail "copies", which a CSV has a column for."""
+    found = []
+    for hit in hits:
+        copies = {"copies": tuple(map(str, hit.paths[1:]))} if hit.paths[1:] else {}
+        found.append(replace(hit, paths=hit.paths[:1], details={**hit.details, **copies}))
+    return found
 
 
 def path_list(hits: Sequence[Hit], end: bytes = b"\n") -> bytes:

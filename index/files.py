@@ -5,7 +5,7 @@ Paths are stored as bytes, since file names need not be text.
 
 import json
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -89,17 +89,6 @@ class Files:
     def remove_folder(self, path: Path) -> None:
         self._database.write("DELETE FROM folders WHERE path = ?", os.fsencode(path))
 
-    def folders_inside(self, folder: Path) -> Iterator[Path]:
-        """Skips through the path index from one folder to the next, rather than reading every path."""
-        (start, end), slash = _span(folder), os.fsencode(os.sep)
-        query = f"""SELECT path FROM files WHERE {_INSIDE} AND +photo IS NOT NULL
-            AND instr(substr(path, ?), ?) ORDER BY path LIMIT 1"""
-        after = start
-        while paths := self._database.column(query, after, end, len(start) + 1, slash):
-            inner = start + paths[0][len(start) :].partition(slash)[0]
-            yield as_path(inner)
-            after = inner + bytes([slash[0] + 1])
-
     def stamps(self, folder: Path) -> dict[bytes, Stamp]:
         query = f"SELECT path, size, modified, changed FROM files WHERE {_INSIDE}"
         return {row[0]: row[1:] for row in self._database.rows(query, *_span(folder))}
@@ -107,9 +96,28 @@ class Files:
     def photo_at(self, path: Path) -> int | None:
         return next(iter(self._database.column("SELECT photo FROM files WHERE path = ?", os.fsencode(path))), None)
 
-    def photos_at(self, folder: Path) -> dict[bytes, int]:
+    def photos_at(self, folder: Path | None) -> dict[bytes, int]:
         query = f"SELECT path, photo FROM files WHERE {_INSIDE} AND +photo IS NOT NULL"
         return dict(self._database.rows(query, *_span(folder)))
+
+    def photos_starting(self, prefix: bytes) -> dict[bytes, int]:
+        query = f"SELECT path, photo FROM files WHERE {_INSIDE} AND +photo IS NOT NULL"
+        return dict(self._database.rows(query, prefix, prefix + b"\xff"))
+
+    def photos_ending(self, suffixes: Collection[str]) -> dict[bytes, int]:
+        """The suffixes are in lower case and of one length, and match in any case."""
+        (length,) = set(map(len, suffixes))
+        query = """SELECT path, photo FROM files WHERE +photo IS NOT NULL
+            AND lower(CAST(substr(path, ?) AS TEXT)) IN (SELECT value FROM json_each(?))"""
+        return dict(self._database.rows(query, -length, json.dumps([*suffixes])))
+
+    def copied(self, folder: Path | None) -> list[int]:
+        """The photos that have several files in a folder, or in any."""
+        query = f"SELECT photo FROM files WHERE {_INSIDE} AND +photo IS NOT NULL GROUP BY photo HAVING count(*) > 1"
+        return self._database.column(query, *_span(folder))
+
+    def is_offline(self, path: Path) -> bool:
+        return any(self._database.column("SELECT offline FROM files WHERE path = ?", os.fsencode(path)))
 
     def offline(self, folder: Path | None = None) -> dict[bytes, str]:
         """The files that are on an unplugged drive, each with the identity that its drive last had."""
@@ -171,6 +179,10 @@ class Files:
     def count(self, folder: Path) -> int:
         """How many of a folder's files are photos."""
         return self._database.column(f"SELECT count(photo) FROM files WHERE {_INSIDE}", *_span(folder))[0]
+
+    def count_all(self, folder: Path) -> int:
+        """How many of a folder's files have been read, whether or not they are photos."""
+        return self._database.column(f"SELECT count(*) FROM files WHERE {_INSIDE}", *_span(folder))[0]
 
     def has_photos(self, folder: Path | None = None) -> bool:
         query = f"SELECT 1 FROM files WHERE {_INSIDE} AND +photo IS NOT NULL LIMIT 1"

@@ -122,7 +122,7 @@ class Finder:
         scores = dict(search.run() if sort == "score" else search.run_by_date(sort))
         paths, hits = self._store.files.paths(list(scores), search.scope.real_folder), {}
         for photo, run, at in search.executions(list(paths)):
-            hit = hit_at(paths[photo], scores[photo], run.batch.scenes[at])
+            hit = hit_at(paths[photo], scores[photo], run.batch.scenes[at], photo)
             hits[photo] = _with_evidence(hit, Explanation(run, at), search.program) if explain else hit
         return [hits[photo] for photo in scores if photo in hits]
 
@@ -165,7 +165,8 @@ class Finder:
                 for at in scores.argsort(descending=True, stable=True)[:enough].tolist():
                     other, score = batch.scenes[at], float(scores[at])
                     shown = (Found("similar", other.pixels(int(bests[at])), score),) if region else ()
-                    hits.append(replace(hit_at(paths[ids[at]], score, other), objects=shown, details=details_of(other)))
+                    hit = hit_at(paths[ids[at]], score, other, ids[at])
+                    hits.append(replace(hit, objects=shown, details=details_of(other)))
         reading = f"like a part of {photo.name}" if region else f"like {photo.name}"
         return Results(reading, None, reading, tuple(in_order(hits)[:top]))
 
@@ -174,6 +175,11 @@ class Finder:
         explanation = Explanation(Execution(self._concepts(), Batch([scene])))
         steps = explanation.steps(program)
         return _with_evidence(hit, explanation, program), steps
+
+    @torch.inference_mode()
+    def judge(self, reading: Reading, hit: Hit, scene: PhotoScene) -> tuple[Hit, tuple[Step, ...]]:
+        program = _runnable(reading, self._concepts(), scene.profile.labels)[0]
+        return self.explain(program, replace(hit, score=self.score(reading, scene)), scene)
 
     @torch.inference_mode()
     def bound_objects(self, reading: Reading, scene: PhotoScene) -> tuple[Found, ...]:

@@ -1,7 +1,7 @@
 """Adding, following and forgetting indexed folders. docs/library.md gives the rule of which folder owns a path."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -59,9 +59,17 @@ def follow_links(files: Files) -> list[Path]:
     return followed
 
 
-def _is_plugged_in(root: Path) -> bool:
+def volume_of(path: Path, folders: Mapping[Path, Folder]) -> Path:
+    """The innermost place above a path at which a drive can come and go: an indexed folder, a mount or a link."""
+    volumes = (root / name for root, folder in folders.items() for name in (".", *folder.volumes))
+    return owner_of(path, volumes) or path.parent
+
+
+def is_plugged_in(volume: Path) -> bool:
+    """An empty folder is what an unplugged drive leaves behind."""
     try:
-        return bool(os.listdir(root))
+        with os.scandir(volume) as entries:
+            return any(entries)
     except OSError:
         return False
 
@@ -72,7 +80,7 @@ def forget(files: Files, path: Path) -> list[int]:
     others = [root for root in roots if root != path]
     outer = owner_of(path, others)
     inner = [root for root in others if root.is_relative_to(path)]
-    exclusions, can_tell = Exclusions(folders), outer is not None and _is_plugged_in(outer)
+    exclusions, can_tell = Exclusions(folders), outer is not None and is_plugged_in(outer)
 
     def goes(file: bytes) -> bool:
         if inner and owner_of(as_path(file), inner):

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from nscl_nl.errors import UserError
 from nscl_nl.evidence.source import PixelSource
-from nscl_nl.evidence.sources import Packed, first_pass, names_of, to_make
+from nscl_nl.evidence.sources import Packed, first_pass, names_of, source_named, to_make
+from nscl_nl.index import unfinished
 from nscl_nl.index.companions import LIVE_SECONDS, STILL_SUFFIXES, has_still
-from nscl_nl.index.files import TRY_AGAIN, Stamp, as_path, stamp_of
+from nscl_nl.index.files import TRY_AGAIN, Stamp, as_path, prefix_of, stamp_of
 from nscl_nl.index.metadata import Metadata, metadata_layers
-from nscl_nl.index.report import IndexReport, Progress, Skipped
+from nscl_nl.index.report import IndexReport, OnStage, Progress, Skipped
 from nscl_nl.index.scan import Scan
 from nscl_nl.index.store import DETECTIONS, Store
 from nscl_nl.media.formats import DECODER_VERSION, at_moment, is_video
@@ -52,10 +53,16 @@ class Indexer:
     """One run. Decoders and models are imported only once there is a file to read, so that a rescan is quick."""
 
     def __init__(
-        self, store: Store, perception: Perception, perceiver: Callable[[], "Perceiver | Cluster"], progress: Progress
+        self,
+        store: Store,
+        perception: Perception,
+        perceiver: Callable[[], "Perceiver | Cluster"],
+        progress: Progress,
+        on_stage: OnStage = lambda *_: None,
     ) -> None:
         self._store, self._files, self._load, self._progress = store, store.files, perceiver, progress
         self._perception, self._wanted = perception, store.wanted_versions(perception)
+        self._on_stage = on_stage
         self._version_ids: dict[str, int] = {}
         self._report = IndexReport()
         self._scan = Scan(store, self._report)
@@ -70,6 +77,11 @@ class Indexer:
         if store.setting("decoder") != str(DECODER_VERSION):  # this release may read what an older one could not
             self._files.retry_unread()
             store.set_setting("decoder", str(DECODER_VERSION))
+        with store.database.transaction():
+            self._scan.add(named, excludes)
+            if named:
+                unfinished.begin(store, dict.fromkeys(named, 0))
+        self._on_stage("Looking through the folders", 0)
         self._scan.run(named, excludes)
         if changed := self._scan.changed:
             newest_first = sorted(changed.items(), key=lambda item: (-item[1][1], item[0]))
@@ -82,6 +94,7 @@ class Indexer:
             store.set_setting(DETECTIONS, str(detector.id))
 
         roots = self._scan.roots
+        unfinished.end(store, roots)
         outermost = [root for root in roots if not any(other in root.parents for other in roots)]
         report.indexed, report.filled = len(self._detected), len(self._filled - self._detected)
         report.reused = max(0, sum(map(self._files.count, outermost)) - report.offline - report.indexed)
@@ -108,6 +121,14 @@ class Indexer:
             self._version_ids[name] = known.id if known else self._store.add_version(name, self._wanted[name], profile)
             if name == DETECTIONS:  # from now on, a run that is stopped resumes with this detector
                 self._store.set_setting(DETECTIONS, str(self._version_ids[name]))
+
+    def _begin(self, stage: str, files: int, new: Collection[bytes] = ()) -> None:
+        """From here on, a run that is cut short is known to be unfinished."""
+        self._on_stage(stage, files)
+        prefixes = {root: prefix_of(root) for root in self._scan.roots}
+        counts = {root: sum(path.startswith(prefix) for path in new) for root, prefix in prefixes.items()}
+        unfinished.begin(self._store, counts)
+        self._total += files
 
     def _advance(self) -> None:
         self._done += 1
@@ -189,7 +210,8 @@ class Indexer:
         self._detected.add(photo)
 
     def _read(self, changed: dict[bytes, Stamp]) -> None:
-        self._total, waiting = len(changed), dict[Path, _Unseen]()
+        self._begin("Reading new photos", len(changed), self._scan.new)
+        waiting: dict[Path, _Unseen] = {}
         pictures = self._unseen(changed, waiting)
         if first := next(pictures, None):  # moved and copied photos load no model
             from nscl_nl.evidence.perceiver import Job
@@ -222,7 +244,8 @@ class Indexer:
         annotated = {self._files.photo_at(as_path(path)) for path in self._scan.annotated}
         work = [photo for photo in sorted(lacking.union(self._files.stale()) - self._tried) if store.is_sound(photo)]
         self._tried.update(work)
-        self._total += len(work) if layers else 0
+        if work and layers:
+            self._begin("Reading dates, places and tags", len(work))
         for photo in work:
             if self._metadata.update(photo, layers) and (photo in lacking or photo in annotated):
                 self._filled.add(photo)
@@ -248,10 +271,10 @@ class Indexer:
         from nscl_nl.media.photo import UnreadablePhoto
 
         known = self._store.versions()
-        self._prepare(dict.fromkeys(name for each in work.values() for name in each.layers))
+        self._prepare(lacking := dict.fromkeys(name for each in work.values() for name in each.layers))
         if self._store.versions() != known:  # a version that was only damaged has brought its layers back
             work = self._readable(among)
-        self._total += len(work)
+        self._begin("Finding " + " and ".join(source_named(name).description for name in lacking), len(work))
         jobs = (Job(picture, each.layers, self._store.layers(each.photo)) for picture, each in work.items())
         for picture, outcome in self._perceiver.outcomes(jobs):
             photo, file, stamp, layers = work[picture]

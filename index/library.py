@@ -1,6 +1,7 @@
 """The Python API. The command line and the app only wrap it.
 
-`upkeep` writes the library, `finder` searches it, `words` and `people` teach it, and `scenes` finds any photo's scene.
+`upkeep` writes the library, `finder` searches it, `browsing` lists it, `words` and `people` teach it, and `scenes`
+finds any photo's scene.
 """
 
 import os
@@ -18,14 +19,18 @@ from nscl_nl.evidence.faces import FACES
 from nscl_nl.evidence.source import Vocabulary
 from nscl_nl.evidence.sources import fact_rules, senses_of
 from nscl_nl.index import upkeep
+from nscl_nl.index.background import BackgroundIndexing
+from nscl_nl.index.browsing import Browsing
+from nscl_nl.index.files import real_path
 from nscl_nl.index.lessons import Lessons
 from nscl_nl.index.named_faces import teach_named_faces
 from nscl_nl.index.people import People
-from nscl_nl.index.report import IndexReport, Progress
-from nscl_nl.index.results import Hit, Results, Scope, Sort, Status
+from nscl_nl.index.report import IndexReport, OnStage, Progress
+from nscl_nl.index.results import EVERYWHERE, Hit, Results, Scope, Sort, Status
 from nscl_nl.index.scenes import Scenes
 from nscl_nl.index.store import Store
 from nscl_nl.index.terms import Terms
+from nscl_nl.index.unfinished import UnfinishedRun, unfinished_run
 from nscl_nl.index.upkeep import PathLike
 from nscl_nl.index.words import Words
 from nscl_nl.parsers.language.program import facts_in
@@ -39,7 +44,6 @@ if TYPE_CHECKING:
     from nscl_nl.explanation import Step
     from nscl_nl.index.finder import Finder
 
-EVERYWHERE = Scope()
 REVIEWED_FROM = 1000  # of a word's best results
 
 
@@ -65,6 +69,8 @@ class Library:
         self._lessons = Lessons(self._store, self.concepts, self._scenes)
         self.taught = Words(self._store, self._lessons, lambda text: self.parse(text, question=False)[0].program)
         self.people = People(self._store, self._lessons, self.taught)
+        self.browse = Browsing(self._store, self.concepts)
+        self.background = BackgroundIndexing(self._store, self.index)
         self._loaded_finder: Finder | None = None
         self._loading = threading.Lock()
 
@@ -86,14 +92,18 @@ class Library:
         return self.exists and self._store.files.has_photos()
 
     @property
+    def stamp(self) -> tuple[tuple[int, int], ...]:
+        """It differs once any process has changed the library, so it tells a cache when to let go."""
+        return tuple((size, time) for size, time in self._store.database.stamp() if size)  # Readers touch an empty log.
+
+    @property
     def perception(self) -> Perception:
         """The detector that photos are given to."""
         return self._scenes.perception
 
     def folders(self) -> list[Path]:
-        """The indexed folders, and those directly inside them that hold photos."""
-        roots = self._store.files.roots() if self.exists else []
-        return sorted({*roots, *(inner for root in roots for inner in self._store.files.folders_inside(root))})
+        """The indexed folders. `browse.folders` has those inside them too."""
+        return self._store.files.roots() if self.exists else []
 
     # Keeping it current
 
@@ -103,17 +113,29 @@ class Library:
         exclude: Sequence[str] | None = None,
         progress: Progress | None = None,
         ray: str | None = None,
+        on_stage: OnStage | None = None,
     ) -> IndexReport:
         """Add folders, or with none scan the known ones again; then make every layer that any photo lacks.
 
         A named folder keeps its `exclude` until given another. With no folder named, every folder adds `exclude` to
-        its own. `ray` is the address of a Ray cluster on which to run the models.
+        its own. `ray` is the address of a Ray cluster on which to run the models. `background` does all this on a
+        thread of its own.
         """
-        report = upkeep.index(self._store, self.concepts, self._scenes, folders, exclude, progress, ray)
+        report = upkeep.index(self._store, self.concepts, self._scenes, folders, exclude, progress, ray, on_stage)
         self._lessons.renew()
         if report.indexed or report.filled or report.added:
             teach_named_faces(self._store, self._lessons)
         return report
+
+    def unfinished_run(self) -> UnfinishedRun | None:
+        """The run of indexing that is going on in any process or was cut short, if there is one."""
+        return unfinished_run(self._store)
+
+    def exclusions(self, folder: PathLike) -> tuple[str, ...]:
+        """An indexed folder's patterns. `index(folder, exclude=...)` replaces them."""
+        known = self._store.files.folders() if self.exists else {}
+        found = known.get(_path(folder)) or known.get(real_path(folder))
+        return found.excludes if found else ()
 
     def forget_folder(self, folder: PathLike | None = None) -> int:
         """Discard the photos that only this folder brought in, or with none the deleted photos. Returns how many."""
@@ -183,6 +205,11 @@ class Library:
         if not results.program:
             return hit, ()
         return self._finder.explain(results.program, hit, self._scenes.of(hit.picture, any_detector=True))
+
+    def explain(self, text: str, hit: Hit) -> tuple[Hit, tuple["Step", ...]]:
+        """As `why`, for any search on any of the library's photos. The hit gets its score for that search."""
+        reading = self.parse(text, question=False)[0]
+        return self._finder.judge(reading, hit, self._scenes.of(hit.picture, any_detector=True))
 
     def examples(self) -> list[str]:
         """A few searches of different kinds that have matches in this library."""

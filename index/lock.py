@@ -14,6 +14,14 @@ from nscl_nl.index.store import Store
 LOCK_NAME = f"{FILE_NAME}.lock"
 
 
+def is_being_written(store: Store) -> bool:
+    try:
+        with FileLock(store.folder / LOCK_NAME).acquire(blocking=False):
+            return False
+    except OSError as error:
+        return isinstance(error, Timeout)
+
+
 @contextmanager
 def sole_writer(store: Store) -> Iterator[None]:
     """The system releases the lock when its process dies, so none is ever left stale."""

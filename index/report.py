@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 Progress = Callable[[int, int], None]  # files done, and files to do in all
+OnStage = Callable[[str, int], None]  # the name of a pass that begins, and how many files it has, if they are counted
 
 
 @dataclass(frozen=True)

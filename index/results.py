@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Literal
 
 from nscl_nl.index.files import real_path
 from nscl_nl.index.report import Skipped
+from nscl_nl.index.unfinished import UnfinishedRun
 from nscl_nl.media.formats import RAW_SUFFIXES, at_moment
+from nscl_nl.parsers.language import claims
 from nscl_nl.parsers.language import program as p
 from nscl_nl.scene import PhotoScene
 
@@ -22,6 +24,8 @@ MATCH = 0.4
 
 Sort = Literal["score", "date", "oldest"]  # the best, the newest or the oldest first
 
+PLACE_SEPARATOR = ", "
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -30,16 +34,26 @@ class Scope:
     folder: Path | str | None = None
     since: date | None = None
     until: date | None = None
+    place: str | None = None  # such as "Italy", or "Paris, France" for the photos that were taken in both
 
     @property
     def real_folder(self) -> Path | None:
         return real_path(self.folder) if self.folder else None
 
+    @property
+    def place_facts(self) -> list[p.Fact]:
+        return [claims.TAKEN_IN.of(name.strip()) for name in (self.place or "").split(PLACE_SEPARATOR) if name.strip()]
+
     def narrowing(self, program: p.Truth) -> p.Truth:
-        """A program that also asks for these dates."""
+        """A program that also asks for this place and these dates."""
+        for fact in self.place_facts:
+            program = p.And(program, fact)
         if not (self.since or self.until):
             return program
         return p.And(program, p.Taken(str(self.since or date.min), str(self.until or date.max)))
+
+
+EVERYWHERE = Scope()
 
 
 @dataclass(frozen=True)
@@ -54,6 +68,7 @@ class Hit:
     offline: bool = False  # no copy can be read now, as when its drive is unplugged
     moment: float | None = None  # for a video, the seconds from its start to the frame that matched
     details: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)  # its place, tags, camera, text...
+    id: int = 0  # of the photo or frame in its library, as `Library.browse` takes it
 
     @property
     def path(self) -> Path:
@@ -69,9 +84,10 @@ class Hit:
         return self.score >= MATCH
 
 
-def hit_at(paths: Sequence[Path], score: float, scene: PhotoScene) -> Hit:
+def hit_at(paths: Sequence[Path], score: float, scene: PhotoScene, photo: int = 0) -> Hit:
     readable = tuple(path for path in paths if os.access(path, os.R_OK))
-    return Hit(readable or tuple(paths), score, scene.size, scene.taken, offline=not readable, moment=scene.moment)
+    shown = readable or tuple(paths)
+    return Hit(shown, score, scene.size, scene.taken, offline=not readable, moment=scene.moment, id=photo)
 
 
 def date_order(taken: datetime | None, sort: Sort) -> float:
@@ -135,3 +151,4 @@ class Status:
     encoder: str | None
     offline: int = 0  # files that the last scan could not reach
     unfinished: dict[str, int] = field(default_factory=dict)  # for each layer, how many photos still need it
+    run: UnfinishedRun | None = None  # of indexing, that is going on or was cut short

@@ -36,18 +36,21 @@ class Scan:
     def __init__(self, store: Store, report: IndexReport) -> None:
         self._store, self._files, self._report = store, store.files, report
         self._exclusions = Exclusions({})
+        self._followed: list[Path] = []  # where the folders that have become links lead
         self.roots: list[Path] = []
         self.changed: dict[bytes, Stamp] = {}
         self.new: set[bytes] = set()  # those of the changed paths that the record did not have
         self.annotated: list[bytes] = []  # unchanged files whose sidecars have changed
         self.vanished = Counter[int]()  # how many files each photo has lost, which may turn up at new paths
 
+    def add(self, named: Sequence[Path], excludes: Sequence[str] | None) -> None:
+        """Record the folders and their patterns, before `run`."""
+        self._followed = folders.follow_links(self._files)
+        folders.add(self._files, named, excludes)
+
     def run(self, named: Sequence[Path], excludes: Sequence[str] | None) -> None:
         """Scan the named folders with the indexed folders inside them; or with none named, all."""
-        with self._store.database.transaction():
-            renamed = folders.follow_links(self._files)
-            folders.add(self._files, named, excludes)
-        listings = self._list(named)
+        listings, renamed = self._list(named), [*self._followed]
         while found := self._renamed_folder(listings):
             with self._store.database.transaction():
                 folders.follow(self._files, *found)

@@ -318,6 +318,13 @@ class Store:
             WHERE id >> {BLOCK_BITS} {_AMONG} AND revision > ? AND +id BETWEEN ? AND ?"""
         return sorted(self._rows(query, blocks, since, first, last))
 
+    def sizes_and_dates(self, since: int) -> list[tuple[int, bytes | None, bytes | None]]:
+        """For each photo or video written after a revision: its id, its packed size, and its dates layer."""
+        layer = """(SELECT {} FROM layers WHERE photo = photos.id
+            AND version IN (SELECT id FROM versions WHERE source = '{}'))"""
+        size, taken = layer.format("substr(packed, 1, 8)", DETECTIONS), layer.format("packed", "dates")
+        return self._rows(f"SELECT id, {size}, {taken} FROM photos WHERE revision > ? AND video IS NULL", since)
+
     def key_since(self, photo: int, revision: int) -> bytes | None:
         """A photo's key, unless the record holds it only as it was before this revision."""
         return next(iter(self._column("SELECT key FROM photos WHERE id = ? AND revision >= ?", photo, revision)), None)

@@ -10,16 +10,17 @@ from nscl_nl.concept_file import ConceptFile
 from nscl_nl.concepts.meanings import meaning_or_none
 from nscl_nl.errors import UserError
 from nscl_nl.evidence.sources import to_make, wanted_versions
-from nscl_nl.index import folders
+from nscl_nl.index import folders, thumbnails
 from nscl_nl.index.files import real_path
 from nscl_nl.index.indexer import Indexer
 from nscl_nl.index.lock import sole_writer
 from nscl_nl.index.metadata import Metadata, metadata_layers
-from nscl_nl.index.report import IndexReport, Progress, Skipped
+from nscl_nl.index.report import IndexReport, OnStage, Progress, Skipped
 from nscl_nl.index.results import Status
 from nscl_nl.index.scenes import Scenes
 from nscl_nl.index.shard_files import drop_shards
 from nscl_nl.index.store import DETECTIONS, Store
+from nscl_nl.index.unfinished import unfinished_run
 from nscl_nl.perception.settings import ENCODER, Perception
 
 PathLike = str | os.PathLike[str]
@@ -33,7 +34,7 @@ def require_photos(store: Store) -> None:
         raise UserError(f"The library {store.folder} has no photos yet; add some with: nscl index FOLDER")
 
 
-def _roots_to_add(store: Store, typed: Sequence[PathLike]) -> list[Path]:
+def roots_to_add(store: Store, typed: Sequence[PathLike]) -> list[Path]:
     known = store.files.roots() if store.database.exists else []
     if not typed and not known:
         raise UserError("Name a folder of photos: nscl index FOLDER")
@@ -45,6 +46,10 @@ def _roots_to_add(store: Store, typed: Sequence[PathLike]) -> list[Path]:
     return roots
 
 
+def _ignore(*_: object) -> None:
+    pass
+
+
 def index(
     store: Store,
     concepts: ConceptFile,
@@ -53,18 +58,21 @@ def index(
     excludes: Sequence[str] | None,
     progress: Progress | None,
     ray: str | None,
+    on_stage: OnStage | None,
 ) -> IndexReport:
-    roots, perception = _roots_to_add(store, typed), scenes.perception
+    roots, perception = roots_to_add(store, typed), scenes.perception
     store.database.make_folder()
     with sole_writer(store):
         before = store.revision()
         first = random.randint(1, max(1, store.last_id() - SPOT_CHECKED + 1))
         store.mark_damaged(store.damaged(first, first + SPOT_CHECKED - 1))
-        indexer = Indexer(store, perception, lambda: scenes.for_indexing(ray), progress or (lambda *_: None))
+        progress, on_stage = progress or _ignore, on_stage or _ignore
+        indexer = Indexer(store, perception, lambda: scenes.for_indexing(ray), progress, on_stage)
         report = indexer.run(roots, excludes)
         if store.revision() != before and store.detector():
             from nscl_nl.index.derived import Derived
 
+            on_stage("Building the search index", 0)
             Derived(store, concepts).update(since=before)
             concepts.model.for_search.warm_up()
     return report
@@ -90,23 +98,29 @@ def forget(store: Store, folder: PathLike | None) -> int:
                 metadata.update(photo, metadata_layers())
         revised = [photo for photo, _, _ in store.changed(0, store.last_id(), before)]
         drop_shards(store.folder, [*discarded, *revised])
+        thumbnails.drop_forgotten(store)
         store.database.compact()
     return len(set(discarded.values()))
+
+
+def lacking_layers(store: Store) -> dict[str, int]:
+    """For each layer that some photos still need, how many do."""
+    detector, lacking = store.detector(), dict[str, int]()
+    wanted = store.wanted_versions(detector.perception if detector else Perception())
+    for layout, versions in store.layouts().items():
+        for name in to_make({name: each.version for name, each in versions.items()}, wanted):
+            lacking[name] = lacking.get(name, 0) + store.count_with_layout(layout)
+    return lacking
 
 
 def status(store: Store) -> Status:
     if not store.database.exists:
         return Status(store.folder, 0, 0, 0, 0, {}, [], [], None, None)
     files, detector, (photos, deleted) = store.files, store.detector(), store.counts()
-    size = 0
+    size = thumbnails.total_bytes(store)
     for file in (*store.folder.glob(f"{store.database.path.name}*"), *store.folder.glob("derived/*/*.npy")):
         with suppress(OSError):  # a writer's scratch file may go at any moment
             size += file.stat().st_size
-    unfinished: dict[str, int] = {}
-    wanted = store.wanted_versions(detector.perception if detector else Perception())
-    for layout, versions in store.layouts().items():
-        for name in to_make({name: each.version for name, each in versions.items()}, wanted):
-            unfinished[name] = unfinished.get(name, 0) + store.count_with_layout(layout)
     return Status(
         path=store.folder,
         photos=photos,
@@ -119,7 +133,8 @@ def status(store: Store) -> Status:
         detector=detector.perception.detector if detector else None,
         encoder=ENCODER if detector else None,
         offline=len(files.offline()),
-        unfinished=unfinished,
+        unfinished=lacking_layers(store),
+        run=unfinished_run(store),
     )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from nscl_nl.concepts.meanings import Meaning, Person, meaning_or_none
 from nscl_nl.errors import UserError
+from nscl_nl.evidence.faces import faces_of
 from nscl_nl.index.lessons import Answer, Lessons
 from nscl_nl.index.results import Hit
 from nscl_nl.index.store import Store
@@ -49,6 +50,7 @@ class Example:
     size: tuple[int, int]
     box: Box | None  # what the word was taken to mean there, in pixels of that size
     other_boxes: tuple[tuple[str, Box], ...]  # the detected objects, with their classes, that it could mean instead
+    face: Box | None = None  # the face of the person in `box`
 
 
 def checked_name(typed: str) -> tuple[str, str]:
@@ -202,7 +204,12 @@ class Words:
             scene, fractions = example.scene, pinned.get(example.number)
             box = scene.in_pixels(fractions) if fractions else None
             others = tuple(each for each in scene.objects() if each[1] != box)
-            found.append(Example(example.number, example.path, example.is_positive, scene.size, box, others))
+            faces = (
+                scene.in_pixels(face["box"].tolist()) for face in faces_of(scene) if scene.pixels(face["region"]) == box
+            )
+            found.append(
+                Example(example.number, example.path, example.is_positive, scene.size, box, others, next(faces, None))
+            )
         return found
 
     def picture(self, example: Example) -> bytes:

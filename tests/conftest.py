@@ -1,5 +1,7 @@
 import shutil
+from contextlib import ExitStack
 
+import album
 import made_up
 import pytest
 from hypothesis import HealthCheck, settings
@@ -50,3 +52,29 @@ def indexed(photos, tmp_path_factory):
 def library(indexed, tmp_path):
     with Library(shutil.copytree(indexed, tmp_path / "library")) as copy:
         yield copy
+
+
+@pytest.fixture(scope="session")
+def album_folder(indexed, tmp_path_factory):
+    """As `album.make` leaves it. A test that moves its photos puts them back."""
+    album.make(folder := tmp_path_factory.mktemp("album").resolve(), indexed)
+    return folder
+
+
+@pytest.fixture
+def album_library(album_folder, tmp_path):
+    with Library(shutil.copytree(album_folder / "library", tmp_path / "album-library")) as copy:
+        yield copy
+
+
+@pytest.fixture
+def move_away(tmp_path):
+    """Takes a file or a folder away until the test ends, or until what it returns is called."""
+    with ExitStack() as everything:
+
+        def move(path):
+            back = everything.enter_context(ExitStack())
+            back.callback(path.rename(tmp_path / f"away-{path.name}").replace, path)
+            return back.close
+
+        yield move

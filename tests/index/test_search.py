@@ -91,7 +91,7 @@ def test_filters_apply_before_the_cut(library, photos, tmp_path):
     (folder := tmp_path / "more" / "2019").mkdir(parents=True)
     Image.open(photos / "chelsea.png").resize((150, 100)).save(folder / "old.jpg", exif=exif)
     library.index(folder.parent)
-    assert folder in library.folders()
+    assert folder.parent in library.folders()
     assert names(library.search("a cat in 2019", top=1)) == {"old"}
     assert names(library.search("a cat", top=1, scope=Scope(folder))) == {"old"}
     assert names(library.search("a cat", top=1, scope=Scope(photos))) == {"chelsea"}
