@@ -35,7 +35,8 @@ SETTINGS = {
     "client.showErrorLinks": False,
     "logger.level": "warning",
     "logger.hideWelcomeMessage": True,
-    "theme.primaryColor": "#2563a8",
+    "theme.light.primaryColor": "#2563a8",  # with a colour for each, the app follows the system's mode
+    "theme.dark.primaryColor": "#3d7fcc",
 }
 
 
@@ -62,17 +63,19 @@ def serve(options: Namespace) -> None:
     from starlette.middleware import Middleware
 
     from nscl_nl.ui import access
+    from nscl_nl.ui.app import routes, state
 
     token = access.user_token()
     address = f"http://{ADDRESS}:{port}/?token={token}"
 
     @asynccontextmanager
     async def announce(_app: object) -> AsyncIterator[None]:
+        state.open_app(library)
         print_lines(f"The app is at {address}")
         if sys.stdout.isatty():
             _open_in_browser(address, access.private_folder())
         yield
 
-    sys.argv = [str(SCRIPT), str(library.path), str(library.concepts.path.absolute()), options.detector or ""]
-    app = streamlit.App(SCRIPT, middleware=[Middleware(access.RequireToken, token=token)], lifespan=announce)
+    guard = Middleware(access.RequireToken, token=token)
+    app = streamlit.App(SCRIPT, routes=routes.routes(), middleware=[guard], lifespan=announce)
     app.run(config=SETTINGS | {"server.port": port})

@@ -1,80 +1,135 @@
-"""A question about one photo, with the trace drawn step by step."""
+"""A question about one photo, which is picked by its thumbnail or uploaded. The address holds both."""
 
 import tempfile
+from dataclasses import dataclass
+from datetime import date
+from functools import lru_cache
 from pathlib import Path
 
 import streamlit as st
 
-from nscl_nl.answering.answers import Answer
-from nscl_nl.drawing import drawn, jpeg
+from nscl_nl.drawing import jpeg
+from nscl_nl.index import UserError
+from nscl_nl.media.photo import UnreadablePhoto, open_photo
+from nscl_nl.ui.app import payloads
+from nscl_nl.ui.app.listing import USUAL_LIMIT, listing
+from nscl_nl.ui.app.progress import watched
 from nscl_nl.ui.app.state import library
-from nscl_nl.ui.app.widgets import indexing_progress, say, sentences, step_row
+from nscl_nl.ui.app.view import View, photo_id
+from nscl_nl.ui.app.widgets import component, follow, heading, say, sentences, set_outcome, show_outcome
+from nscl_nl.ui.app.wording import as_text, for_app
 from nscl_nl.ui.messages import with_word_notes
-from nscl_nl.ui.terminal import one_line
 
-WHO = {
-    "program": "the program",
-    "reader": "the reader model",
-    "text": "the text read in the photo",
-    "prior": "the usual answers to such questions",
-}
-OFFERED = 30
+UPLOAD_PIXELS = 1_000_000  # shown of an upload, which travels inside the page
 
 
-def _uploaded() -> Path | None:
-    if not (file := st.file_uploader("Photo")):
+@dataclass(frozen=True)
+class Subject:
+    picture: Path
+    name: str  # as the user knows it
+    source: str  # of its image in the page
+    size: tuple[int, int]
+
+
+def _keep_upload() -> None:
+    """The file is kept in a folder that goes when the tab's session ends."""
+    state = st.session_state
+    if not (file := state.get("upload")):
+        return
+    if "uploads" not in state:
+        state.uploads = tempfile.TemporaryDirectory()
+    suffix = "".join(filter(str.isalnum, Path(file.name).suffix))[:8]
+    path = Path(state.uploads.name, f"{hash(file.file_id):x}.{suffix}")
+    path.write_bytes(file.getvalue())
+    try:
+        photo = open_photo(path, UPLOAD_PIXELS)
+    except UnreadablePhoto as error:
+        reason = "it is a video, which can be asked about once it is in the library" if "#t=" in error.reason else None
+        set_outcome("upload", f"Cannot read {file.name}: {reason or error.reason}", "problem")
+        return
+    state.uploaded = Subject(path, as_text(file.name), payloads.inline_jpeg(jpeg(photo.image)), photo.size)
+    st.query_params.from_dict({"upload": "1"})
+
+
+def _subject() -> Subject | None:
+    if "upload" in st.query_params:
+        return st.session_state.get("uploaded")
+    if not (photo := photo_id(st.query_params.get("about"))):
         return None
-    if "uploads" not in st.session_state:
-        st.session_state.uploads = tempfile.TemporaryDirectory()  # removed when the tab's session ends
-    path = Path(st.session_state.uploads.name, f"upload-{hash(file.file_id):x}").with_suffix(Path(file.name).suffix[:8])
-    if not path.exists():
-        path.write_bytes(file.getvalue())
-    return path
+    hit = library().browse.photo(photo)
+    source = payloads.thumbnail_address(photo) if hit.offline else f"/photos/{photo}/preview"
+    return Subject(hit.picture, as_text(hit.path.name), source, hit.size)
 
 
-@st.cache_data(show_spinner=False, ttl=60, max_entries=20)
-def _found(text: str) -> list[Path]:
-    return [hit.picture for hit in library().search(text or "photos", top=OFFERED, near=True, explain=False).hits]
+def _find() -> None:
+    text = st.session_state.find.strip()
+    st.query_params.from_dict({"find": text} if text else {})
 
 
-def _from_library() -> Path | None:
-    text = st.text_input("Find a photo", placeholder="a kitchen").strip()
-    opened = [st.session_state.ask_about] if "ask_about" in st.session_state and not text else []
-    return st.selectbox(
-        "Photo", list(dict.fromkeys(opened + _found(text))), format_func=lambda path: one_line(Path(*path.parts[-2:]))
+def _choose() -> None:
+    heading("Pick a photo to ask about")
+    text = st.query_params.get("find", "")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if library().has_photos:
+            follow("find", text)
+            hint = "Narrow them down: a kitchen"
+            st.text_input("Find a photo", key="find", placeholder=hint, label_visibility="collapsed", on_change=_find)
+        with st.popover("Upload a photo", icon=":material/upload:"):
+            st.file_uploader("A photo to ask about", key="upload", on_change=_keep_upload)
+            show_outcome("upload")
+    if library().has_photos:
+        shown = listing(View(text), USUAL_LIMIT if text else None, (library().stamp, date.today()))
+        for note in shown.notes:
+            say(for_app(note), "note")
+        parameters = {name: value for name, value in st.query_params.items() if name != "at"}
+        component("chooser", "chooser", payloads.layout(shown.sections) | {"parameters": parameters})
+
+
+def _ask() -> None:
+    """The choices go with this one question, and the field is cleared for the next."""
+    state = st.session_state
+    subject = {name: st.query_params[name] for name in ("about", "upload") if name in st.query_params}
+    asked = {"question": state.question.strip(), "choices": state.choices.strip()}
+    if not asked["question"]:
+        set_outcome("question", "Type a question", "problem")
+        return
+    st.query_params.from_dict(subject | {name: text for name, text in asked.items() if text})
+    state.choices = ""
+
+
+@lru_cache(maxsize=20)
+def _answer(subject: Subject, question: str, choices: tuple[str, ...], _stamp: object) -> payloads.Json:
+    try:
+        answer = library().ask(subject.picture, question, choices)
+    except UserError as error:
+        raise UserError(str(error).replace(str(subject.picture), subject.name)) from None
+    return payloads.answer(with_word_notes(answer, library(), in_app=True)) | {"choices": choices}
+
+
+def _about(subject: Subject) -> None:
+    question, answer = st.query_params.get("question", ""), None
+    choices = tuple(filter(None, map(str.strip, st.query_params.get("choices", "").split(","))))
+    if st.session_state.get("asked") != (subject, question) or "question" not in st.session_state:
+        st.session_state.update(asked=(subject, question), question=question)
+    with st.form("ask", border=False), st.container(horizontal=True, vertical_alignment="bottom", key="question-row"):
+        st.text_input("Question", key="question", placeholder="What colour is the cup?")
+        st.text_input("Choices (optional)", key="choices", placeholder="red, white, blue")
+        st.form_submit_button("Ask", type="primary", on_click=_ask)
+        st.form_submit_button("Another photo", on_click=st.query_params.clear)
+    show_outcome("question")
+    with st.container(), sentences():
+        if question:
+            answer = watched("Looking", lambda: _answer(subject, question, choices, library().stamp))
+    component(
+        "answer", "answer", {"source": subject.source, "name": subject.name, "size": subject.size, "answer": answer}
     )
 
 
-def _answer(answer: Answer, photo: Path) -> None:
-    with st.container(gap=None):
-        say(answer.answer, "headline")
-        say(f"{answer.confidence:.0%} confident. Answered by {WHO[answer.answered_by]}.", "quiet")
-    for note in answer.notes:
-        say(note, "note")
-    for step in answer.trace:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if step.objects:
-                st.image(jpeg(drawn(photo, 480, step.objects)), width=200, output_format="JPEG")
-            with st.container():
-                step_row(step)
-
-
 def show() -> None:
-    indexing_progress()
-    left, right = st.columns(2, gap="large")
-    photo = None
-    with left, sentences():
-        sources = ["From the library", "Upload"] if library().has_photos else ["Upload"]
-        source = st.radio("Source", sources, horizontal=True, label_visibility="collapsed")
-        if chosen := _uploaded() if source == "Upload" else _from_library():
-            st.image(jpeg(drawn(chosen, 1000)), width="stretch", output_format="JPEG")
-            photo = chosen
-    with right, sentences():
-        with st.form("ask", border=False):
-            question = st.text_input("Question", placeholder="What colour is the cup?")
-            choices = st.text_input("Choices (optional, separated by commas)", placeholder="red, white, blue")
-            asked = st.form_submit_button("Ask", type="primary", disabled=photo is None)
-        if asked and photo:
-            with st.spinner("Looking"):
-                answer = library().ask(photo, question, filter(None, map(str.strip, choices.split(","))))
-            _answer(with_word_notes(answer, library(), in_app=True), photo)
+    subject = None
+    with sentences():
+        subject = _subject()
+    if subject:
+        _about(subject)
+    else:
+        _choose()

@@ -1,27 +1,41 @@
-"""The app's script: the pages, and the one place where errors become sentences."""
+"""The app's script: the pages, what they all share, and the one place where errors become sentences."""
 
 import logging
+import time
 
 import streamlit as st
 from PIL import Image
 
-from nscl_nl.index import UserError
-from nscl_nl.ui.app import ask_page, library_page, search_page, words_page
-from nscl_nl.ui.app.widgets import STYLE, say
+from nscl_nl.ui.app import ask_page, explore_page, library_page, navigation, photos_page, progress, words_page
+from nscl_nl.ui.app.routes import WEB
+from nscl_nl.ui.app.widgets import say, sentences
+from nscl_nl.ui.app.wording import UNEXPECTED
+
+state, started = st.session_state, time.monotonic()
+state.update(drawn_at=None, follows_library=False)
+# An outcome is shown once: it goes with the user's next action, but not when indexing has the page drawn again.
+if not state.pop("is_redrawn_unasked", False) and state.pop("is_outcome_shown", False):
+    state.outcome = None
 
 # An image of our own, since the browser would fetch a named icon from Google.
 st.set_page_config("nscl", Image.new("RGB", (32, 32), "#2563a8"), layout="wide")
-st.html(STYLE)
-st.session_state.pages = {
-    "search": st.Page(search_page.show, title="Search", icon=":material/search:", url_path="search", default=True),
-    "ask": st.Page(ask_page.show, title="Ask", icon=":material/help:", url_path="ask"),
-    "words": st.Page(words_page.show, title="People and words", icon=":material/school:", url_path="words"),
-    "library": st.Page(library_page.show, title="Library", icon=":material/folder:", url_path="library"),
+st.html(f"<style>{''.join(sheet.read_text() for sheet in sorted(WEB.glob('*.css')))}</style>")
+state.pages = {
+    "photos": st.Page(photos_page.show, title="Photos", default=True),
+    "explore": st.Page(explore_page.show, title="Explore", url_path="explore"),
+    "words": st.Page(words_page.show, title="People", url_path="words"),
+    "ask": st.Page(ask_page.show, title="Ask", url_path="ask"),
+    "library": st.Page(library_page.show, title="Library", url_path="library"),
 }
+shown = st.navigation(list(state.pages.values()), position="hidden")
+if state.get("last_page") != shown.url_path:
+    state.update(last_page=shown.url_path, dialog=None, cards={}, dealt_with={})
 try:
-    st.navigation(list(st.session_state.pages.values()), position="top").run()
-except UserError as error:
-    say(error, "problem")
+    with sentences():
+        navigation.header(shown)
+        progress.banner()
+        shown.run()
 except Exception:
     logging.getLogger("nscl_nl").exception("The app hit an error")
-    say("Something went wrong. Your library is safe; the terminal that started the app has the details.", "problem")
+    say(UNEXPECTED, "problem")
+state.update(drawn_at=time.monotonic(), drawn_in=time.monotonic() - started)

@@ -1,0 +1,112 @@
+"""The library by date, or the photos that a search finds, in the grid that opens the viewer."""
+
+from dataclasses import replace
+from datetime import date
+
+import streamlit as st
+
+from nscl_nl.index.folders import is_plugged_in
+from nscl_nl.ui.app import actions, filters, payloads
+from nscl_nl.ui.app.library_page import add_folder, folder_list
+from nscl_nl.ui.app.listing import FIRST_LOOK, USUAL_LIMIT, Listing, listing
+from nscl_nl.ui.app.navigation import current_view, go
+from nscl_nl.ui.app.state import library
+from nscl_nl.ui.app.view import View
+from nscl_nl.ui.app.widgets import component, heading, say, sentences, show_outcome, thumbnails
+from nscl_nl.ui.app.wording import as_text, for_app
+
+GRID_PARAMETERS = ("at", "photo")
+
+
+def _welcome() -> None:
+    st.session_state.follows_library = True
+    with st.container(key="narrow"):
+        st.title("Search your photos in plain English", anchor=False)
+        say("Choose a folder to begin. Your photos are only read, and nothing leaves this computer.")
+        add_folder("Index this folder")
+        folder_list()
+
+
+def _version(view: View) -> object:
+    """While photos are arriving, a search keeps its results until they are refreshed. The timeline follows."""
+    state, now = st.session_state, (library().stamp, date.today())
+    is_arriving = library().background.stage or library().background.is_elsewhere
+    if view.is_timeline or not is_arriving or state.get("versioned") != view:
+        state.update(versioned=view, version=now)
+    return state.version
+
+
+def _limit(view: View) -> int | None:
+    """A new search gives one screenful first, unless the address names a photo that may lie beyond it."""
+    if view.unlimited or not view.query:
+        return None
+    if any(name in st.query_params for name in GRID_PARAMETERS):
+        st.session_state.completed = view
+    return USUAL_LIMIT if st.session_state.get("completed") == view else FIRST_LOOK
+
+
+def _headline(view: View, shown: Listing, limit: int | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", key="headline"):
+        if view.like:
+            with st.container(width="content"):
+                thumbnails([view.like], "The photo that these are like")
+        with st.container(horizontal=True, key="count"):
+            heading(shown.headline)
+            if shown.reading:
+                say(f"Read as: {shown.reading}", "quiet")
+        with st.container(horizontal=True, width="content", gap="xsmall"):
+            if shown.is_cut_short and limit == USUAL_LIMIT:
+                st.button("Find them all", on_click=go, args=(replace(view, unlimited=True),))
+            if library().background.stage and not view.is_timeline:
+                st.button("Refresh", on_click=lambda: st.session_state.update(versioned=None))
+            if not (view.like or view.duplicates):
+                filters.order(view)
+            filters.popover(view)
+
+
+def _notes(shown: Listing) -> None:
+    away = [folder for folder in library().folders() if not is_plugged_in(folder) and library().browse.holds(folder)]
+    with st.container(gap="xsmall"):
+        for note in shown.notes:
+            say(for_app(note), "note")
+        for folder in away:
+            say(f"{folder} is unplugged or empty, so its photos are offline. They can still be searched.", "note")
+
+
+def _grid(view: View, shown: Listing, limit: int | None) -> None:
+    data = payloads.layout(shown.sections) | {
+        "parameters": {name: value for name, value in st.query_params.items() if name not in GRID_PARAMETERS},
+        "library": as_text(library().path),
+        "query": "" if view.like or view.duplicates else view.query,
+        "hasMonths": view.is_timeline,
+        "hasCaptions": view.duplicates,
+        "wantsMore": shown.is_cut_short and limit == FIRST_LOOK,
+        "picksUsed": st.session_state.get("picks_used"),
+    }
+    grid = component(
+        "gallery",
+        "gallery",
+        data,
+        on_more_change=lambda: st.session_state.update(completed=view),
+        on_action_change=lambda: None,
+    )
+    if grid.action:
+        st.session_state.dialog = actions.Request(grid.action["name"], view, tuple(grid.action["picks"]))
+    actions.show_dialog(view, shown)
+
+
+def show() -> None:
+    if not library().has_photos:
+        _welcome()
+        return
+    view = current_view()
+    st.session_state.follows_library = view.is_timeline
+    limit, top, shown = _limit(view), st.container(gap="xsmall"), Listing("Nothing to show")
+    with st.container(key="finding"), sentences(), st.spinner("Searching" if view.query else "Looking"):
+        shown = listing(view, limit, _version(view))
+    with top:
+        _headline(view, shown, limit)
+        filters.chips(view)
+        show_outcome("photos")
+        _notes(shown)
+    _grid(view, shown, limit)

@@ -1,0 +1,30 @@
+// The links to the pages, and the habits of keyboard and mouse that hold on all of them.
+
+import { lastPhotosAddress, link } from "./address.js";
+import { drawnFrom, el, icon, isTyping } from "./dom.js";
+
+// The first click of two may change the page, and the second would then press whatever has taken the button's place.
+function dropSecondClick(event) {
+  const isRepeatable = event.target.closest("input, textarea, p.nscl, .viewer-stage, .viewer-panel dd, .pick, summary");
+  if (event.detail > 1 && !isRepeatable) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}
+for (const type of ["mousedown", "click"]) addEventListener(type, dropSecondClick, true);
+
+addEventListener("keydown", (event) => {
+  if (event.key !== "/" || isTyping(event) || document.querySelector("dialog[open], [role=dialog]")) return;
+  event.preventDefault();
+  document.querySelector(".st-key-query input")?.select();
+});
+
+/** From another page, Photos leads back to where it was left. From itself, it leads to the whole library. */
+function pageLink({ title, icon: iconName, address, isCurrent }) {
+  const target = address === "/" && !isCurrent ? lastPhotosAddress() : address;
+  const element = link("a", target, icon(iconName), el("span", {}, title));
+  if (isCurrent) element.setAttribute("aria-current", "page");
+  return element;
+}
+
+export default drawnFrom(({ links }) => el("nav.pages", { "aria-label": "Pages" }, links.map(pageLink)));
