@@ -133,6 +133,8 @@ def verb_base(word: str) -> str | None:
 def noun_entry(phrase: str) -> Entry:
     """A noun or a compound, singular or plural. An unlisted compound is a narrower word than its head."""
     phrase = singular(" ".join(phrase.split()[-LONGEST_COMPOUND - 1 :]))
+    if phrase in word_list("worn"):  # WordNet lacks these, or files them under armour, optics and the like.
+        return replace(entry(phrase), kind="clothing")
     if entry(phrase).noun or " " not in phrase:
         found = entry(phrase)
         if found.link or " " not in phrase or noun_entry(phrase.split()[-1]).kind != found.kind:

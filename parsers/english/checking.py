@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
+from nscl_nl.errors import UserError
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.cleaning import clean
 from nscl_nl.parsers.english import given_names, typos
@@ -260,6 +261,8 @@ def check_words(text: str, additions: Additions, judge: WordJudge | None, articl
         left = {word.text for word in typed_words(_left_by_rules(text, additions))}
         doubtful = [at for at in doubtful if words[at].text in left and not _is_known(words[at].text, additions)]
     if judge and any(not _is_english(words[at].text) for at in doubtful) and _is_foreign_sentence(words):
+        if denial := next((word.typed for word in words if word.text in word_list("foreign denial")), None):
+            raise UserError(f'Negations such as "{denial}" are read only in English, as in "a beach without people"')
         return Checked(text, is_foreign=True)
     changes = list(_changes(words, doubtful, judge, article))
     for found in EMOJI.finditer(text):

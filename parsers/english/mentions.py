@@ -179,6 +179,8 @@ def _mention_at(words: list[TaggedWord], start: int) -> Mention | None:
     if taught is None:
         split, typed = _named_part(body)
         noun = "person" if typed in word_list("someone") else lexicon.singular(typed)
+        if noun == "glasses" and _role(words, end) == "preposition" and words[end].text == "of":
+            noun = "glass"  # Only those that are drunk from are "of" something.
     else:  # In "my dog Rex" the other words describe Rex. What follows a name is another thing: "Rex beach".
         split, end = taught, at + taught + 1
         typed, noun = body[taught].token.text, body[taught].text

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nscl_nl.errors import UserError
+from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language.program import MAX_NUMBER
 from nscl_nl.parsers.tables import meanings, word_list
 
@@ -44,6 +45,22 @@ def _match(pattern: str, tokens: Sequence[str], at: int) -> tuple[list[int], int
         else:
             return None
     return numbers, at
+
+
+def measure_end(tokens: Sequence[str], at: int) -> int | None:
+    """Where a number that describes one thing ends: "a two car garage", "12 inch pizza", "5 year old", "number 7"."""
+    is_label = tokens[at] == "number"
+    if not (found := _number(tokens, at + is_label)) or tokens[at] in ("single", "dozen", "a"):
+        return None
+    end = found[1]
+    if is_label:
+        return end
+    unit, following = [*tokens[end : end + 2], "", ""][:2]
+    if following == "old" and unit in word_list("unit"):
+        return end + 2
+    if at > 0 and tokens[at - 1] in ("a", "an"):
+        return end + 1 if unit.isalpha() and lexicon.singular(unit) == unit else None
+    return end + 1 if found[0] > 1 and following and unit in word_list("unit") else None
 
 
 def read_quantity(tokens: list[str], at: int) -> tuple[Quantity, int] | None:

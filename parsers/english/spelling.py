@@ -20,13 +20,29 @@ EXCEPT = r"(?:but not|except(?: for)?|excluding|other than|apart from|aside from
 THEY_ARE = r"(?:it|they|he|she)(?: is| are|'s|'re)"
 A_DATE = r"(?:(?:taken|from|in|during|before|after|since) )*(?:(?:19|20)\d\d|(?:last|this) \w+|yesterday|today)\b"
 
+
+def _inches(found: re.Match[str]) -> str:
+    """The mark after a number closes a quotation if one is open."""
+    return found[0] if found.string.count('"', 0, found.start()) % 2 else f"{found[1]} inch"
+
+
+def _of_an_age(found: re.Match[str]) -> str:
+    """With no noun of its own, "my 2 year old" is a person."""
+    following = found.string[found.end() :].split()[:1]
+    is_named = following and lexicon.noun_entry(following[0]).kind not in ("idea", "unknown")
+    return found[0] if is_named else f"{found[1]} {'people' if found[2] else 'person'}"
+
+
 SHORTHAND: Rewrites = (
+    (r'(\d+)"', _inches),
     (r"\b(?:no[ -]one|nobody|noone)(?: else)?\b", "no person"),
     (r"\bwith nothing (?:on|in|inside) (?:it|them)\b", "that is empty"),
     (r"(?:,| and| with| but) nothing else\b", " only"),
     (r"\bnothing (?:other than|apart from|aside from|besides)\b", "nothing but"),
     (r"\bnothing\b(?! but| except)", "no thing"),
     (r"(?<=[a-z])-(?=[a-z])", " "),
+    (r"(?<![\w-])(\d+)-(?=[a-z])", r"\1 "),
+    (r"\b((?:year|month|week) old)(s?)\b", _of_an_age),
     (r"\b(?:to|on|at) (?:its|his|her|their) (left|right)(?: side)?(?=$|\W (?:and|but)|[,.])", r"\1 of it"),
     (r"\b(?:positioned|located|situated|placed|appearing|somewhere|directly) (?=\w)", ""),
     (r"\b(two|three|four|five|six|\d+) of us\b", r"\1 people"),

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english.passage import Passage, Token
-from nscl_nl.parsers.english.quantities import MANY, SEVERAL, Quantity, read_quantity
+from nscl_nl.parsers.english.quantities import MANY, SEVERAL, Quantity, measure_end, read_quantity
 from nscl_nl.parsers.english.ranker import Features, Ranker, shipped
 from nscl_nl.parsers.english.usage import is_in_dictionary, takes_object, times_written
 from nscl_nl.parsers.tables import meanings, word_list
@@ -82,12 +82,14 @@ def _is_plain_noun(text: str) -> bool:
 def _listed(tokens: tuple[Token, ...], at: int, before: list[TaggedWord]) -> tuple[TaggedWord, int]:
     """The word that starts at `at`, as far as lists decide it, and where it ends."""
     texts, token = [token.text for token in tokens], tokens[at]
-    is_inches = token.attached and at > 0 and texts[at - 1].isdigit()
-    if token.text == '"' and not is_inches and '"' in texts[at + 2 :]:
+    if token.text == '"' and '"' in texts[at + 2 :]:
         end = texts.index('"', at + 2)
         return TaggedWord(Passage(tokens[at + 1 : end]).text, "quote", tokens[end - 1]), end + 1
     if token.name:
         return TaggedWord(token.name, "noun", token), at + 1
+    if after := measure_end(texts, at):
+        describes = after < len(texts) and _phrases().get(texts[after], ("noun",))[0] == "noun"
+        return TaggedWord("-".join(texts[at:after]), "adjective" if describes else "noun", tokens[after - 1]), after
     next_name = next((k for k in range(at, len(tokens)) if tokens[k].name), len(tokens))
     phrase = _phrase_at(texts[:next_name], at)
     if (counted := read_quantity(texts, at)) and counted[1] >= (phrase[0] if phrase else 0):

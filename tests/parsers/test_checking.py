@@ -115,6 +115,12 @@ def test_a_foreign_sentence_goes_to_the_encoder_whole():
     assert read("un perro en la playa", JUDGED).program == p.Photo("un perro en la playa")
 
 
+@pytest.mark.parametrize("text", ["playa sin gente", "un chien sans chat", "Strand ohne Menschen"])
+def test_a_foreign_negation_is_refused_and_not_lost(text):
+    with pytest.raises(UserError, match="only in English"):
+        read(text, JUDGED)
+
+
 def test_dictionary_words_load_no_frequencies_and_ask_no_judge():
     script = (
         "import sys; from nscl_nl.parsers.english.checking import Additions, check_words;"
