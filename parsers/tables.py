@@ -9,8 +9,8 @@ from typing import Any
 DATA = Path(__file__).parent / "data"
 
 
-def table(name: str) -> list[list[str]]:
-    lines = (DATA / f"{name}.tsv").read_text(encoding="utf-8").splitlines()
+def table(name: str, folder: Path = DATA) -> list[list[str]]:
+    lines = (folder / f"{name}.tsv").read_text(encoding="utf-8").splitlines()
     return [line.split("\t") for line in lines if line and not line.startswith("#")]
 
 

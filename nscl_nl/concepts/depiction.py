@@ -17,16 +17,17 @@ from nscl_nl import boxes
 from nscl_nl.batch import Batch
 from nscl_nl.concepts import modifiers, terms
 from nscl_nl.concepts.features import Features
+from nscl_nl.concepts.geometry import Edge
 from nscl_nl.concepts.networks import network
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.open_nouns import best_region
-from nscl_nl.concepts.space import Space, prompt, similarities, text_vectors
+from nscl_nl.concepts.space import LOGIT_SCALE, Space, similarities, text_vectors
+from nscl_nl.concepts.usual import UsualClaims, attribute_claim, relation_claim
 from nscl_nl.concepts.whitening import PHOTOS
 from nscl_nl.executor import Concepts
-from nscl_nl.logspace import logit
+from nscl_nl.logspace import log_not, logit
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import program as p
-from nscl_nl.scene import DIMENSIONS
 
 # The fit of the wording to the photo. The first has a weight of 1, and the others correct it.
 GIST_FEATURES = Features("similarity", "hubness", "phrase_level", "best_region", "mean_region")
@@ -47,10 +48,8 @@ DEPICTION_FEATURES = Features(
     *DETAIL_FEATURES.names,
 )
 
-GIST_SCALE = 100.0  # About SigLIP's own logit scale.
 USUAL_SIMILARITY, USUAL_HUBNESS = 0.1, 0.16  # These only centre the features.
 FLOOR = -10.0  # Below this log-probability, a thing is equally absent.
-USUAL_WIDTH, LEAST_USUAL = 64, -3.0  # A claim that seems stranger than this is most often a misreading.
 STARTING_SHIFT, BIAS_SCALE = 2.0, 3.0  # The weights start small, and the bias can move fast.
 SURE_POWER = 4  # A detector's score to this power is about the chance that its box is real.
 NAMED, PERSON = 0.3, 0.5  # The detector's scores from which a box counts as a named class, and as a person.
@@ -58,26 +57,16 @@ ALTERNATIVES_RANGE = -2, 1
 # A fit of the wording alone gives at most `WEAK_MATCH`, and gives a match from `close_fit` on. A text needs
 # `PER_MISSING_WORD` more of a fit for each word that it is short of being a description.
 WEAK_MATCH, AT_CLOSE_FIT = math.log(0.5), 1.4
-# In a text this short, the wording cannot make a match of what the program rules out.
-TERSE_WORDS, MOST_GAIN = 6, math.log(4)
+# The weighing is fitted on captions above all, which forgive a missed detail. In a terse text each word is meant, so
+# its score is the geometric mean of the weighing and the truth. The truth's share falls to none for a wordy one.
+TERSE_WORDS, WORDY, TRUTH_SHARE = 6, 8, 0.5
+# A truth multiplies its doubts. So a short text gains this chance where each of its parts is about a match by itself.
+PART_HOLDS, ALL_PARTS_HOLD = Edge(0.35, 0.03), 0.25
+PARTS = Features(
+    *(f"evidence_{name}" for name in ("weakest_class", "weakest_noun", "weakest_colour", "attributes", "relations"))
+)
 USUAL_LENGTH = 1.5  # The log of the number of terms in a caption.
 DESCRIPTION_WORDS, PER_MISSING_WORD = 9, 1.5
-
-Claim = tuple[str, str, str, str]  # A noun, a verb or a modifier, a preposition and a noun. All but one may be empty.
-
-
-def attribute_claim(word: str, noun: str) -> Claim:
-    return prompt(noun), word, "", ""
-
-
-def relation_claim(subject: str, relation: str, other: str) -> Claim:
-    return prompt(subject), *terms.split_relation(relation), prompt(other)
-
-
-def claim_vectors(claims: Sequence[Claim]) -> Tensor:
-    """[claims, 4, D], less the vector of "a", which stands for an empty part."""
-    parts = [part or "a" for claim in claims for part in claim]
-    return (text_vectors(*parts) - text_vectors("a")).T.view(len(claims), -1, DIMENSIONS)
 
 
 def shape_inputs(truth: p.Node, labels: Sequence[str]) -> Tensor:
@@ -103,7 +92,7 @@ def gist_columns(space: Space, batch: Batch, phrase: str) -> dict[str, Tensor]:
         "best_region": batch.pad(regions).amax(1),
         "mean_region": batch.pad(regions, 0).sum(1) / batch.scene_of.bincount(),
     }
-    return {f"gist_{name}": GIST_SCALE * values for name, values in columns.items()}
+    return {f"gist_{name}": LOGIT_SCALE * values for name, values in columns.items()}
 
 
 def _evidence_columns(concepts: Concepts, batch: Batch, node: p.Node, truth: Tensor) -> dict[str, Tensor]:
@@ -138,9 +127,8 @@ def _contrast_columns(concepts: Concepts, space: Space, batch: Batch, node: p.No
     """The mean of the attributes' own features. They tell apart photos in which every attribute is likely."""
     columns, attributes = torch.zeros(3, len(batch.scenes)), terms.attributes_of(node)
     for word, noun in attributes:
-        inputs = modifiers.attribute_inputs(space, batch, word, noun)
-        contrast = modifiers.ATTRIBUTE_FEATURES.column(inputs, "standard_contrast")
-        margin = modifiers.ATTRIBUTE_FEATURES.column(inputs, "over_alternatives").clamp(*ALTERNATIVES_RANGE)
+        own = modifiers.contrast_columns(space, batch, modifiers.attribute_phrases(word, noun))
+        contrast, margin = own["standard_contrast"], own["over_alternatives"].clamp(*ALTERNATIVES_RANGE)
         best = best_region(batch, concepts.concept(batch, noun, None))
         columns += torch.stack([contrast[batch.first], contrast[best], margin[best]]) / len(attributes)
     return dict(zip(("photo_contrast", "region_contrast", "over_alternatives"), columns, strict=True))
@@ -172,23 +160,20 @@ class Depiction(nn.Module):
         self.register_buffer("close_fit", torch.zeros(()))
         # From the text's shape to the weights of the gist, of each piece of evidence and of each detail, and a bias.
         self.weighing = network(len(SHAPE_FEATURES), 1 + len(EVIDENCE_FEATURES) + len(DETAIL_FEATURES) + 1)
-        # The logit that people would make a claim: high for a red bus, low for a purple elephant.
-        self.usual = nn.Sequential(
-            nn.Flatten(-2), nn.Linear(4 * DIMENSIONS, USUAL_WIDTH), nn.GELU(), nn.Linear(USUAL_WIDTH, 1)
-        )
 
-    def _how_usual(self, claims: Sequence[Claim]) -> float:
-        return max(float(logsigmoid(self.usual(claim_vectors(claims))).mean()), LEAST_USUAL) if claims else 0
-
-    def inputs(self, concepts: Concepts, space: Space, batch: Batch, node: p.Depicts, truth: Tensor) -> Tensor:
+    def inputs(
+        self, concepts: Concepts, space: Space, usual: UsualClaims, batch: Batch, node: p.Depicts, truth: Tensor
+    ) -> Tensor:
         """[B, DEPICTION_FEATURES], given the log-probability of the node's own truth."""
         return DEPICTION_FEATURES.stack(
             **gist_columns(space, batch, node.phrase),
             **_evidence_columns(concepts, batch, node.truth, truth),
             **_contrast_columns(concepts, space, batch, node.truth),
             **_salience_columns(concepts, batch, node.truth),
-            usual_attributes=self._how_usual([attribute_claim(*pair) for pair in terms.attributes_of(node.truth)]),
-            usual_relations=self._how_usual([relation_claim(*triple) for triple in terms.triples_of(node.truth)]),
+            usual_attributes=usual.log_probability(
+                [attribute_claim(*pair) for pair in terms.attributes_of(node.truth)]
+            ),
+            usual_relations=usual.log_probability([relation_claim(*triple) for triple in terms.triples_of(node.truth)]),
         )
 
     def gist_logits(self, inputs: Tensor) -> Tensor:
@@ -208,6 +193,14 @@ class Depiction(nn.Module):
         needed = self.close_fit + PER_MISSING_WORD * max(DESCRIPTION_WORDS - words, 0)
         beyond = self.gist_logits(inputs) - needed + DEPICTION_FEATURES.column(inputs, "evidence_weakest_colour")
         weighed = logsigmoid(self.logits(inputs, shape))
-        if words <= TERSE_WORDS:
-            weighed = weighed.minimum(MOST_GAIN + DEPICTION_FEATURES.column(inputs, "evidence_truth"))
+        if words < DESCRIPTION_WORDS:
+            weighed = _for_short_text(weighed, inputs, words)
         return torch.maximum(weighed, WEAK_MATCH + logsigmoid(AT_CLOSE_FIT + 2 * beyond))
+
+
+def _for_short_text(weighed: Tensor, inputs: Tensor, words: int) -> Tensor:
+    share = TRUTH_SHARE * min(max((WORDY - words) / (WORDY - TERSE_WORDS), 0), 1)
+    blended = torch.lerp(weighed, DEPICTION_FEATURES.column(inputs, "evidence_truth"), share)
+    weakest = DEPICTION_FEATURES.select(inputs, PARTS).amin(-1).exp()
+    by_parts = math.log(ALL_PARTS_HOLD) + logsigmoid(PART_HOLDS.above(weakest))
+    return torch.logaddexp(blended + log_not(by_parts), by_parts)

@@ -46,6 +46,7 @@ SMALLEST_REACH, REACH_SHARPNESS = 0.4, 4.0  # The share of a reach that holds fo
 PARTLY_INSIDE, MOSTLY_INSIDE, WHOLLY_INSIDE = Edge(0.4, 0.12), Edge(0.6, 0.1), Edge(0.95, 0.05)
 COINCIDING = Edge(0.85, 0.02)
 OFF_CENTRE = Edge(0.22, 0.05)  # In widths or heights of the object.
+WITHIN_SIDES, OFF_THE_GROUND, OVER_THE_RIM = Edge(0.5, 0.04), Edge(0.02, 0.03), Edge(1.2, 0.08)  # Likewise.
 # Of the log of a ratio of lengths, and of areas. What is in a thing can stick out of it, as flowers do of a vase.
 LONGER = Edge(0.05, 0.023)
 SAME_AREA, SMALLER, NOT_MUCH_LARGER, OVERFLOWING = Edge(0.5, 0.12), Edge(0, 0.5), Edge(1.25, 0.5), Edge(1.0, 0.25)
@@ -122,6 +123,19 @@ class Pairs:
     @property
     def fits_inside(self) -> Tensor:
         return OVERFLOWING.below(self.larger)
+
+    @property
+    def rests_inside(self) -> Tensor:
+        """The middle of the subject's bottom edge lies in the object's box, and above that box's own bottom edge.
+
+        A man in front of a car or beside it stands at least as low as its wheels do, and its driver is well above them.
+        """
+        width, height = boxes.sizes(self.other).unbind(1)
+        return _all(
+            WITHIN_SIDES.below(self.right.abs() / width),
+            OFF_THE_GROUND.above(-self.nearer / height),
+            OVER_THE_RIM.below(-self.nearer / height),
+        )
 
     def columns(self) -> dict[str, Tensor]:
         """`PAIR_FEATURES`, each [P]. Trained weights read these, so neither their order nor their scale may change."""

@@ -12,6 +12,7 @@ from nscl_nl.batch import Batch
 from nscl_nl.concepts import geometry, modifiers, terms
 from nscl_nl.concepts.depiction import Depiction, shape_inputs
 from nscl_nl.concepts.detected import DetectedClasses
+from nscl_nl.concepts.hosts import host_phrases
 from nscl_nl.concepts.nouns import can_count, detector_link
 from nscl_nl.concepts.open_nouns import OpenNouns
 from nscl_nl.concepts.relations import PLAINLY_HOLDS, Relations, Words, verb_phrases
@@ -19,6 +20,7 @@ from nscl_nl.concepts.roles import direction_log_probability
 from nscl_nl.concepts.scan import text_scan_vector
 from nscl_nl.concepts.space import Space, prompt, similarities, text_vectors
 from nscl_nl.concepts.styles import Styles
+from nscl_nl.concepts.usual import UsualClaims
 from nscl_nl.executor import ANYWHERE
 from nscl_nl.logspace import NEVER, log_not, log_of
 from nscl_nl.parsers import lexicon
@@ -28,7 +30,7 @@ from nscl_nl.runtime.cache import converted
 
 UNPLACED = math.log(0.3)  # That a relation holds of a thing whose place is unknown. It is never enough for a match.
 BOXED = math.log(0.05)  # A noun whose best region has less than this share of the photo's probability has no place.
-ANIMALS_OWN_WAY = 0.15  # Verbs are learned mostly from people, and a dog may catch a thing in a way that they do not.
+ANIMALS_OWN_WAY = 0.3  # Verbs are learned mostly from people. A dog may catch what is near it in a way of its own.
 NAMING_SHARPNESS = 2.0  # From standard scores to logits over the names of an attribute's values.
 AGREEMENT_POWER = 3  # Makes "the same colour" need more than a shared second guess.
 VALUES = {  # What "the same ..." compares.
@@ -40,7 +42,7 @@ VALUES = {  # What "the same ..." compares.
 
 def phrases_for(program: p.Node, labels: Sequence[str]) -> list[str]:
     """Most of what scoring a program will encode. That is faster all at once than one by one."""
-    phrases = [prompt(noun) for noun in _scored_nouns(program, labels)]
+    phrases = [phrase for noun in _scored_nouns(program, labels) for phrase in (prompt(noun), *host_phrases(noun))]
     for word, noun in terms.attributes_of(program):
         phrases += modifiers.attribute_phrases(word, noun)
     for _, relation, other in terms.triples_of(program):
@@ -59,15 +61,20 @@ def _scored_nouns(program: p.Node, labels: Sequence[str]) -> list[str]:
 
 
 class Grounded(nn.Module):
-    """The arguments are what training counted. `Relations`, `Probes`, `Rivals` and `roles` say what each is."""
+    """The arguments are what training counted. `Relations`, `Probes`, `Styles`, `Rivals` and `roles` describe them."""
 
     def __init__(
-        self, verbs: Sequence[str], anchors: Sequence[str], noun_uses: Mapping[str, int], role_uses: Mapping[str, int]
+        self,
+        verbs: Sequence[str],
+        anchors: Sequence[str],
+        styles: Sequence[str],
+        noun_uses: Mapping[str, int],
+        role_uses: Mapping[str, int],
     ) -> None:
         super().__init__()
         self.space, self.classes, self.open_nouns = Space(), DetectedClasses(), OpenNouns(anchors, noun_uses)
         self.modifiers, self.relations, self.depiction = modifiers.Modifiers(), Relations(verbs), Depiction()
-        self.styles, self.role_uses = Styles(), role_uses
+        self.styles, self.usual, self.role_uses = Styles(styles), UsualClaims(), role_uses
 
     # What the search index asks.
 
@@ -123,7 +130,7 @@ class Grounded(nn.Module):
         return torch.maximum(narrowed, missed.masked_fill(~batch.is_photo, NEVER))
 
     def _attribute(self, batch: Batch, word: str, noun: str) -> Tensor:
-        fits = self.modifiers.attribute(self.space, batch, word, noun)
+        fits = self.modifiers.attribute(self.space, self.usual, batch, word, noun)
         return _bound_to(batch, self.concept(batch, noun, None), fits)
 
     def concept(self, batch: Batch, word: str, noun: str | None) -> Tensor:
@@ -152,12 +159,11 @@ class Grounded(nn.Module):
             if not verb:
                 holds = (holds - PLAINLY_HOLDS).clamp(max=0)
             elif lexicon.noun_entry(words[0] or "thing").kind == "animal":
-                holds = log_of(ANIMALS_OWN_WAY + (1 - ANIMALS_OWN_WAY) * holds.exp())
+                own_way = ANIMALS_OWN_WAY * pairs.within(geometry.NEAR).sigmoid()
+                holds = log_of(own_way + (1 - own_way) * holds.exp())
             holds = holds + self._direction(words)
-        if preposition == "in" and lexicon.noun_entry(words[2] or "thing").kind != "clothing":
-            holds = holds + logsigmoid(pairs.fits_inside) * both_detected
-            if words[0] is None:  # Flowers may stand out of their vase, but an unnamed thing must be seen inside.
-                holds = holds + log_of(pairs.inside) * batch.is_detection[second]
+        if preposition == "in":
+            holds = holds + _contained(pairs, words, batch.is_detection[first]) * batch.is_detection[second]
         unplaced = (batch.is_photo[first] | batch.is_photo[second]) & (words[1] not in ANYWHERE)
         return (holds + logsigmoid(pairs.distinct) * both_detected).masked_fill(unplaced, UNPLACED)
 
@@ -179,12 +185,28 @@ class Grounded(nn.Module):
     def depicts(self, batch: Batch, node: p.Depicts, truth: Tensor) -> Tensor:
         if self.is_only_truth(node, batch.labels):
             return truth
-        inputs = self.depiction.inputs(self, self.space, batch, node, truth)
+        inputs = self.depiction.inputs(self, self.space, self.usual, batch, node, truth)
         weighed = self.depiction(inputs, shape_inputs(node.truth, batch.labels), len(node.phrase.split()))
         # The wording's embedding is much the same both ways round, so it must not overrule the direction. In a longer
         # text, though, a relation that seems reversed has more likely been hung on the wrong noun.
         triples = terms.triples_of(node.truth)
         return weighed + sum(map(self._direction, triples)) / max(len(triples), 1) ** 2
+
+
+def _contained(pairs: geometry.Pairs, words: Words, is_detected: Tensor) -> Tensor:
+    """[P] log-probabilities of what "in" asks of a subject's box, where the container has a box of its own.
+
+    Captions mostly use "in" for settings, so the learned meaning alone is little more than "near".
+    """
+    subject, _, container = words
+    kind, holds = lexicon.noun_entry(container or "thing").kind, torch.zeros(len(is_detected))
+    if kind == "clothing":
+        return holds
+    holds += logsigmoid(pairs.fits_inside) * is_detected
+    if kind != "seat":  # Legs hang out of a chair.
+        holds += logsigmoid(pairs.rests_inside) * is_detected
+    # Flowers may stand out of their vase, but an unnamed thing must be seen inside.
+    return holds if subject else holds + log_of(pairs.inside)
 
 
 def _bound_to(batch: Batch, named: Tensor, fits: Tensor) -> Tensor:

@@ -10,9 +10,11 @@ from torch.nn.functional import logsigmoid
 from nscl_nl import boxes
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.features import Features
+from nscl_nl.concepts.hosts import is_worn
 from nscl_nl.concepts.networks import network, size_feature
 from nscl_nl.concepts.open_nouns import PROBE_SCALE, OpenNouns, best_region
-from nscl_nl.concepts.space import COSINE_SCALE, Space, prompt, similarities
+from nscl_nl.concepts.space import CONTRAST_SCALE, COSINE_SCALE, Space, prompt, similarities
+from nscl_nl.concepts.usual import UsualClaims, attribute_claim, claim_vectors
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.tables import meanings, word_list
 
@@ -20,8 +22,8 @@ BASIC_COLOURS = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "
 MATERIALS = {"wooden": "wood", "metal": "metal", "plastic": "plastic", "stone": "stone", "fabric": "fabric"}
 PEOPLE = ("man", "woman", "boy", "girl")
 SIZES = {"big": 1, "large": 1, "huge": 1, "giant": 1, "small": -1, "little": -1, "tiny": -1}
-CONTRAST_SCALE = 2 * COSINE_SCALE  # Two phrases that share a noun differ less than any two phrases do.
 
+USUAL_SCALE = 0.5  # Brings the logit that a claim is usual to a spread near 1.
 INSIDE = 0.7  # A segment with this share of its box in a detection's may be a part of that thing.
 PART_SHARPNESS = 100.0  # From a segment's cosine with the noun to its log-weight as a part.
 
@@ -33,14 +35,24 @@ CONTRAST_FEATURES = Features(
     *("noun_standard", "noun_lead", "noun_behind_best"),
     *("has_alternatives", "is_photo", "is_segment", "size", "object_score"),
 )
-ATTRIBUTE_FEATURES = Features(*CONTRAST_FEATURES.names, "is_colour", "is_participle", "fits_size")
+ATTRIBUTE_FEATURES = Features(
+    *CONTRAST_FEATURES.names,
+    *("is_colour", "is_participle", "fits_size", "is_worn", "is_animal", "usual"),
+    # A thing that is called red need be red only in part, and white and black seldom lead the other colours by much.
+    *(f"is_{colour}" for colour in BASIC_COLOURS),
+)
 KIND_FEATURES = Features(*CONTRAST_FEATURES.names, "presence", "commonness", "is_person", "is_compound")
+
+
+def colours_in(word: str) -> list[str]:
+    """The basic colours that an attribute names: two for "black and white", and one for "light grey"."""
+    return [each for each in word.replace("grey", "gray").split() if each in BASIC_COLOURS]
 
 
 def alternatives(word: str) -> tuple[str, ...]:
     """The words that rule `word` out."""
     if lexicon.is_colour(word.split()[-1]):
-        return tuple(colour for colour in BASIC_COLOURS if colour not in word.replace("grey", "gray").split())
+        return tuple(colour for colour in BASIC_COLOURS if colour not in colours_in(word))
     if word in word_list("material"):
         return tuple(other for other, stem in MATERIALS.items() if not word.startswith(stem))
     return tuple(other for other in PEOPLE if other != word) if word in PEOPLE else ()
@@ -76,6 +88,10 @@ def _over_parts(batch: Batch, of_noun: Tensor, values: Tensor) -> Tensor:
 
 def contrast_columns(space: Space, batch: Batch, phrases: list[str]) -> dict[str, Tensor]:
     """`CONTRAST_FEATURES`, each [R]."""
+    return batch.remember(("contrasts", *phrases), lambda: _contrast_columns(space, batch, phrases))
+
+
+def _contrast_columns(space: Space, batch: Batch, phrases: list[str]) -> dict[str, Tensor]:
     whole, noun, word, *rivals = phrases
     of_whole, of_noun, _, *of_rivals = similarities(batch, *phrases).T
     whole_standard, noun_standard, word_standard = space.standard_scores(batch, whole, noun, word).T
@@ -105,19 +121,19 @@ def contrast_columns(space: Space, batch: Batch, phrases: list[str]) -> dict[str
     }
 
 
-def attribute_inputs(space: Space, batch: Batch, word: str, noun: str) -> Tensor:
+def attribute_inputs(space: Space, usual: UsualClaims, batch: Batch, word: str, noun: str) -> Tensor:
     """[R, ATTRIBUTE_FEATURES]."""
-
-    def compute() -> Tensor:
-        columns, last = contrast_columns(space, batch, attribute_phrases(word, noun)), word.split()[-1]
-        return ATTRIBUTE_FEATURES.stack(
-            **columns,
-            is_colour=lexicon.is_colour(last),
-            is_participle=any(map(lexicon.is_participle, word.split())),
-            fits_size=SIZES.get(word, 0) * columns["size"],
-        )
-
-    return batch.remember(("attribute", word, noun), compute)
+    columns = contrast_columns(space, batch, attribute_phrases(word, noun))
+    return ATTRIBUTE_FEATURES.stack(
+        **columns,
+        is_colour=lexicon.is_colour(word.split()[-1]),
+        is_participle=any(map(lexicon.is_participle, word.split())),
+        fits_size=SIZES.get(word, 0) * columns["size"],
+        is_worn=is_worn(noun),
+        is_animal=lexicon.noun_entry(noun).kind == "animal",
+        usual=USUAL_SCALE * usual(claim_vectors([attribute_claim(word, noun)]))[0],
+        **{f"is_{colour}": colour in colours_in(word) for colour in BASIC_COLOURS},
+    )
 
 
 def kind_inputs(space: Space, open_nouns: OpenNouns, batch: Batch, kind: str, noun: str) -> Tensor:
@@ -137,9 +153,9 @@ class Modifiers(nn.Module):
         self.attribute_features, self.kind_features = ATTRIBUTE_FEATURES, KIND_FEATURES
         self.attributes, self.kinds = network(len(ATTRIBUTE_FEATURES)), network(len(KIND_FEATURES))
 
-    def attribute(self, space: Space, batch: Batch, word: str, noun: str) -> Tensor:
+    def attribute(self, space: Space, usual: UsualClaims, batch: Batch, word: str, noun: str) -> Tensor:
         """[R]: the log-probability that each region is `word`, if it is a `noun`."""
-        return logsigmoid(self.attributes(attribute_inputs(space, batch, word, noun))[:, 0])
+        return logsigmoid(self.attributes(attribute_inputs(space, usual, batch, word, noun))[:, 0])
 
     def kind(self, space: Space, open_nouns: OpenNouns, batch: Batch, kind: str, noun: str) -> Tensor:
         """[R]: the log-probability that each region is a `kind`, if it is a `noun`."""

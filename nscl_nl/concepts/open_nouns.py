@@ -11,18 +11,25 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
+from nscl_nl import boxes
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.features import Features
+from nscl_nl.concepts.hosts import host_of, is_worn
 from nscl_nl.concepts.networks import network, size_feature
 from nscl_nl.concepts.probes import Probes
 from nscl_nl.concepts.rivals import Rivals
-from nscl_nl.concepts.space import COSINE_SCALE, Space, prompt, similarities
+from nscl_nl.concepts.space import CONTRAST_SCALE, COSINE_SCALE, Space, prompt, similarities
 from nscl_nl.logspace import NEVER
 from nscl_nl.parsers import lexicon
 
+HOST_FEATURES = Features(  # All are zero for a noun with no host.
+    *("is_worn", "is_compound", "host_probe", "host_commonness", "host_size"),
+    *("photo_host_contrast", "best_host_contrast", "photo_host_gain", "best_host_gain"),
+)
 SCREENING_FEATURES = Features(
     *("probe", "best_probe", "photo_similarity", "photo_standard", "photo_lead"),
     *("best_similarity", "best_standard", "best_lead", "best_size", "commonness", "is_place", "is_abstract"),
+    *HOST_FEATURES.names,
 )
 MARGIN_FEATURES = Features("photo_margin", "best_margin", "photo_rival_likeness", "best_rival_likeness")
 PLACING_FEATURES = Features(
@@ -33,8 +40,9 @@ PROBE_SCALE, LIKENESS_SCALE = 0.25, 4.0  # These bring a probe's logits, and two
 # `COMMON_USES`, for which they were found to add nothing.
 HOPELESS = -6.0
 COMMON_USES = 150
-# Taken off an uncommon noun's logit. Most libraries hold no such thing, and one false match spoils "no match".
-CAUTION = 0.2
+# The training photos were chosen to show common things, so they teach too much doubt that a photo is of a rare one. A
+# noun that comes this close to the best rival for the whole photo gains so many logits for each unit beyond.
+CLOSE_MARGIN, SUBJECT_GAIN = 0.65, 2.0
 # What a photo loses if nobody who described it would name the noun. It is little enough that such a photo is still a
 # match, and still fails a search for the noun's absence.
 IN_PASSING = 0.3
@@ -77,8 +85,29 @@ class OpenNouns(nn.Module):
             commonness=self.rivals.commonness(noun),
             is_place=kind == "place",
             is_abstract=kind == "idea",
+            **self._host_columns(space, batch, noun, best),
         )
         return inputs, best
+
+    def _host_columns(self, space: Space, batch: Batch, noun: str, best: Tensor) -> dict[str, Tensor | float]:
+        """`HOST_FEATURES`, given the region of each photo that is most like the noun."""
+        if not (host := host_of(noun)):
+            return dict.fromkeys(HOST_FEATURES.names, 0.0)
+        contrast = space.standard_contrast(batch, host.phrase, prompt(host.noun))
+        detailed, plain = similarities(batch, host.phrase, prompt(host.noun)).T
+        gain = CONTRAST_SCALE * (detailed - plain)
+        sizes = batch.label_scores(host.noun)[0] * boxes.areas(batch.boxes).sqrt()
+        return {
+            "is_worn": is_worn(noun),
+            "is_compound": " " in noun,
+            "host_probe": PROBE_SCALE * self.probes.logits(space, batch, host.noun)[batch.first, 0],
+            "host_commonness": self.rivals.commonness(host.noun),
+            "host_size": batch.pad(sizes, 0).amax(1),
+            "photo_host_contrast": contrast[batch.first],
+            "best_host_contrast": contrast[best],
+            "photo_host_gain": gain[batch.first],
+            "best_host_gain": gain[best],
+        }
 
     def margin_inputs(self, batch: Batch, noun: str, best: Tensor) -> Tensor:
         """[len(best), MARGIN_FEATURES], for the photos whose likeliest regions are `best`."""
@@ -108,8 +137,10 @@ class OpenNouns(nn.Module):
         hopeful = logits > HOPELESS
         if self.rivals.uses.get(noun, 0) >= COMMON_USES or not hopeful.any():
             return logits
-        inputs = torch.cat([inputs[hopeful], self.margin_inputs(batch, noun, best[hopeful])], 1)
-        return logits.index_put((hopeful,), self.against_rivals(inputs)[:, 0] - CAUTION)
+        margins = self.margin_inputs(batch, noun, best[hopeful])
+        weighed = self.against_rivals(torch.cat([inputs[hopeful], margins], 1))[:, 0]
+        as_subject = SUBJECT_GAIN * (MARGIN_FEATURES.column(margins, "photo_margin") - CLOSE_MARGIN).clamp(min=0)
+        return logits.index_put((hopeful,), weighed + as_subject)
 
     def placing_inputs(self, space: Space, batch: Batch, noun: str) -> Tensor:
         """[R, PLACING_FEATURES]."""

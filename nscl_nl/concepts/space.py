@@ -9,10 +9,12 @@ from nscl_nl.perception.text import text_encoder
 from nscl_nl.scene import DIMENSIONS
 
 WORD_CENTRES, CAPTION_CENTRES = 96, 512  # The k-means centres that stand for all common nouns, and for all captions.
-SHARPNESS = 60.0  # Of the soft maximum over those centres. It is about half SigLIP's own logit scale.
+SHARPNESS = 60.0  # Of the soft maximum over those centres.
+LOGIT_SCALE = 100.0  # About SigLIP's own, from cosines to logits.
 # Networks train best on features of a spread near 1. These bring cosines and standard scores to that.
 COSINE_SCALE = 25.0
 STANDARD_SCALE = 1 / 3
+CONTRAST_SCALE = 2 * COSINE_SCALE  # Two phrases that share a noun differ less than any two phrases do.
 
 
 def text_vectors(*phrases: str) -> Tensor:

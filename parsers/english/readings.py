@@ -9,6 +9,7 @@ from datetime import date
 from nscl_nl.errors import UserError
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.cleaning import clean
+from nscl_nl.parsers.english.aboard import split_aboard
 from nscl_nl.parsers.english.alternatives import NO_THINGS, TakeFacts, either_fact, split_at_or, with_subject
 from nscl_nl.parsers.english.attachment import Sentence, attachments, check_size
 from nscl_nl.parsers.english.coverage import unused_words
@@ -224,6 +225,18 @@ def ranked(readings: list[Reading]) -> list[Reading]:
     )
 
 
+def _or_aboard(reading: Reading, passage: Passage) -> Reading:
+    """With the other way in which "a dog in a car" can be true. A denial or a number stays with the boxes."""
+    aboard = split_aboard(passage)
+    if not aboard or any(isinstance(node, p.Not | p.Tally | p.Comparison) for node in reading.program.walk()):
+        return reading
+    rest, inside = aboard
+    passengers = ranked(_search_readings(rest))[0].program if rest else ANY_PHOTO
+    if passengers == ANY_PHOTO:  # "on the plane"
+        return replace(reading, program=inside)
+    return replace(reading, program=p.Or(all_of(conjuncts(reading.program)), all_of([*conjuncts(passengers), inside])))
+
+
 def _request_readings(request: str, take: TakeFacts, names: Sequence[str]) -> list[Reading]:
     sides = split_at_or(request, take)
     taken = either_fact(*sides, take) if sides else take(request)
@@ -237,7 +250,8 @@ def _request_readings(request: str, take: TakeFacts, names: Sequence[str]) -> li
         rest = LOOSE_ENDS.sub("", rest)
     if not rest or (facts and NO_THINGS.fullmatch(rest)):  # "photos", "my photos from 2019"
         return [Reading(all_of(facts) if facts else ANY_PHOTO)]
-    readings = _weighed(ranked(_search_readings(Passage.parse(rest, names))))
+    passage = Passage.parse(rest, names)
+    readings = [_or_aboard(reading, passage) for reading in _weighed(ranked(_search_readings(passage)))]
     return [replace(reading, program=all_of([*conjuncts(reading.program), *facts])) for reading in readings]
 
 

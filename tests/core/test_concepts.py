@@ -2,8 +2,11 @@
 
 import math
 
+import made_up
 import pytest
+import torch
 
+from nscl_nl.batch import Batch
 from nscl_nl.concept_file import ConceptFile
 from nscl_nl.concepts.nouns import within_counting
 from nscl_nl.concepts.roles import direction_log_probability
@@ -34,6 +37,11 @@ def search(indexed):
         ("a table in a cup", set()),
         ("a cup holding a spoon on a wooden table", {"coffee"}),
         ("a tripod holding a man", set()),
+        ("outdoors", {"camera", "rocket"}),
+        ("close-ups of animals", {"chelsea"}),
+        ("a man in a coat", {"camera"}),
+        ("a green cat", set()),
+        ("a blue cup", set()),
         (
             "a red motorcycle parked on the concrete floor of a garage in front of shelves and boxes",
             {"motorcycle_left"},
@@ -71,6 +79,22 @@ def test_a_box_is_drawn_only_where_the_thing_is(search):
 def test_who_does_what_to_whom(claim, is_credible):
     chance = math.exp(direction_log_probability(ConceptFile().grounded.role_uses, *claim.split()))
     assert chance > 0.5 if is_credible else chance < 0.3
+
+
+@pytest.mark.parametrize(
+    ("person", "is_inside"),
+    [
+        ((0.45, 0.42, 0.55, 0.55), True),  # At the wheel.
+        ((0.45, 0.35, 0.55, 0.8), False),  # Standing in front.
+        ((0.75, 0.35, 0.85, 0.6), False),  # Beside it, and further away.
+    ],
+)
+def test_only_what_rests_inside_a_car_is_in_it(person, is_inside):
+    scene = made_up.scene(0, objects=2)
+    scene.boxes[1:3] = person, (0.3, 0.4, 0.72, 0.7)
+    first, second = torch.tensor([1]), torch.tensor([2])
+    chance = ConceptFile().grounded.relation(Batch([scene]), ("person", "in", "car"), first, second).exp()
+    assert chance > 0.7 if is_inside else chance < 0.05
 
 
 def test_no_doubt_is_counted_twice():

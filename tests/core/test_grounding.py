@@ -21,6 +21,7 @@ from nscl_nl.learning.grounding import (
     probes,
     relations,
     reporting,
+    styles,
     vocabulary,
     weighing,
 )
@@ -94,7 +95,7 @@ def fitted(photos, tmp_path_factory):
         fit_space(model, corpus)
 
     with pytest.MonkeyPatch.context() as patch:
-        for stage in (claims, classes, modifiers, nouns, probes, relations, reporting, weighing):
+        for stage in (claims, classes, modifiers, nouns, probes, relations, reporting, styles, weighing):
             patch.setattr(stage, "minimise", briefly)
         patch.setattr(pipeline.space, "fit_space", first_stage)
         patch.setattr(vocabulary, "WORDS_READ", 1000)

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import dropout, logsigmoid
 
-from nscl_nl.concepts.depiction import Claim, Depiction, attribute_claim, claim_vectors, relation_claim
 from nscl_nl.concepts.detected import CLASSES
 from nscl_nl.concepts.grounded import phrases_for
 from nscl_nl.concepts.modifiers import PEOPLE
 from nscl_nl.concepts.space import prompt
 from nscl_nl.concepts.styles import ANY_PHOTO
+from nscl_nl.concepts.usual import Claim, UsualClaims, attribute_claim, claim_vectors, relation_claim
 from nscl_nl.learning.descent import minimise
 from nscl_nl.learning.grounding.corpus import Corpus
 from nscl_nl.parsers import lexicon
@@ -33,7 +33,7 @@ def usual_claims(facts: list[list[str]]) -> list[Claim]:
     return [claim for claim in claims if min(map(uses.__getitem__, claim)) >= LEAST_USES]
 
 
-def fit_usual(model: Depiction, claims: list[Claim]) -> None:
+def fit_usual(model: UsualClaims, claims: list[Claim]) -> None:
     """True claims against the same with another claim's predicate, and relations against their reverses."""
     groups = [claim for claim in claims if not claim[3]], [claim for claim in claims if claim[3]]
     # For true attributes, true relations, the same two with other predicates, and reversed relations.
@@ -42,10 +42,10 @@ def fit_usual(model: Depiction, claims: list[Claim]) -> None:
     def loss(chosen: Tensor) -> Tensor:
         true = [claim_vectors([group[k % len(group)] for k in chosen.tolist()]) for group in groups]
         mixed = [torch.cat([x[:, :1], x[:, 1:3].roll(1, 0), x[:, 3:]], 1) for x in true]
-        logits = model.usual(dropout(torch.stack([*true, *mixed, true[1][:, [3, 1, 2, 0]]]), DROPOUT))[..., 0]
+        logits = model(dropout(torch.stack([*true, *mixed, true[1][:, [3, 1, 2, 0]]]), DROPOUT))[..., 0]
         return -logsigmoid(logits * signs[:, None]).mean(1) @ weights
 
-    minimise("Usual claims", loss, max(map(len, groups)), model.usual.parameters(), 3000, decay=0.05, size=128)
+    minimise("Usual claims", loss, max(map(len, groups)), model.parameters(), 3000, decay=0.05, size=128)
 
 
 def common_phrases(corpus: Corpus, claims: list[Claim], rivals: list[str]) -> list[str]:

@@ -120,6 +120,12 @@ class Corpus:
                 found[phrase][caption.photo] += 1
         return found
 
+    def writers(self, phrase: str) -> Tensor:
+        """How many of each photo's captions use a phrase."""
+        writers = torch.zeros(len(self))
+        writers[list(self.mentions[phrase])] = torch.tensor(list(self.mentions[phrase].values())).float()
+        return writers
+
     @cached_property
     def nouns(self) -> list[str]:
         """The captions' common nouns."""

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 
 import torch
@@ -20,19 +20,20 @@ from nscl_nl.learning.grounding.reporting import ReportingRates, reported_loss
 from nscl_nl.logspace import NEVER
 from nscl_nl.parsers import lexicon
 
-Example = tuple[
-    Tensor, ...
-]  # Of some photos: the regions' inputs, how likely each is the noun, labels, rates, weights.
+# Of some photos: the regions' inputs, how likely each is the noun, labels, rates and weights.
+Example = tuple[Tensor, ...]
 
 Row = tuple[int, float, float, float]  # A photo, its label, the rate at which that is reported, and its weight.
 
 # The weights of a colour that no caption gives a thing: any, as a thing may have two; and another thing's.
 WRONG_COLOUR, BORROWED_COLOUR = 0.3, 0.7
+FEW_PHOTOS, FEW_COLOURS = 2, 3  # A phrase with so few photos is set against only so many colours, drawn at random.
 COMPOUND_RATE, COMPOUND_WEIGHT = 0.7, 2.0  # Writers name a pizza more often than its kind, and name few such kinds.
 AGREEING_WRITERS, LONE_WEIGHT = 2, 3.0
 MOST_WITH, FEWEST_WITHOUT = 60, 12  # Photos that are drawn for one phrase.
 SINGLETONS = 0.5  # The share that is kept of the phrases that describe one photo only, of which there are very many.
 UNSAID_KINDS = 500  # Kinds that no caption names, such as "poodle", drawn from the rivals.
+UNSAID_ATTRIBUTES, COMMON_NOUN = 500, 8  # Likewise "broken toilet", for a noun that is named in so many photos.
 PHOTO_ROW = 0.3  # The weight of the whole photo's own row, which is used only where the noun has no place.
 
 
@@ -58,36 +59,64 @@ def _rows(said: Counter[int], pool: set[int], rate: float, draw: random.Random) 
     return [(photo, 1.0, rate, 1.0) for photo in there] + [(photo, 0.0, rate, weight) for photo in drawn]
 
 
-def _attribute_examples(model: Grounded, corpus: Corpus, rate_of: ReportingRates) -> Iterator[Example]:
-    described, draw = defaultdict[tuple[str, str], Counter[int]](Counter), random.Random(0)
-    colours_in, colours_of = defaultdict[int, set[str]](set), defaultdict[tuple[int, str], set[str]](set)
-    for caption in corpus.captions:
-        for word, noun in attributes_of(caption.program):
-            for each in {word, *word.split(" and ")}:  # A black and white cat is a white one too.
-                described[each, noun][caption.photo] += 1
-            colours_of[caption.photo, noun] |= set(word.split()) & set(modifiers.BASIC_COLOURS)
-            colours_in[caption.photo] |= colours_of[caption.photo, noun]
-    for (word, noun), said in sorted(described.items()):
+class Descriptions:
+    """What the captions say of each noun."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self.writers = defaultdict[tuple[str, str], Counter[int]](Counter)  # For a word and its noun, in each photo.
+        self.colours_of = defaultdict[tuple[int, str], set[str]](set)  # For a photo and a noun.
+        self.colours_in = defaultdict[int, set[str]](set)  # For a photo.
+        for caption in corpus.captions:
+            for word, noun in attributes_of(caption.program):
+                for each in {word, *word.split(" and ")}:  # A black and white cat is a white one too.
+                    self.writers[each, noun][caption.photo] += 1
+                self.colours_of[caption.photo, noun].update(modifiers.colours_in(word))
+                self.colours_in[caption.photo].update(modifiers.colours_in(word))
+
+    def wrong_colours(self, noun: str, photos: Collection[int], draw: random.Random) -> Iterator[tuple[str, list[Row]]]:
+        """A red bus is of no other colour, least of all that of another thing in its photo."""
+        count = len(modifiers.BASIC_COLOURS) if len(photos) > FEW_PHOTOS else FEW_COLOURS
+        drawn = draw.sample(modifiers.BASIC_COLOURS, count)
+        for colour in modifiers.BASIC_COLOURS:
+            rows = [
+                (photo, 0.0, 1.0, BORROWED_COLOUR if colour in self.colours_in[photo] else WRONG_COLOUR)
+                for photo in photos
+                if colour not in self.colours_of[photo, noun] and (colour in drawn or colour in self.colours_in[photo])
+            ]
+            if rows:
+                yield colour, rows
+
+
+def _unsaid_attributes(
+    corpus: Corpus, said: Collection[tuple[str, str]], facts: list[list[str]]
+) -> list[tuple[str, str]]:
+    """Pairs that people say of other photos, and of none of these. Without them, any attribute would seem common."""
+    words = {word for word, _ in said if not modifiers.colours_in(word)}
+    pairs = {(fact[2], lexicon.singular(fact[0])) for fact in facts if len(fact) == 3 and fact[1] == "is"}
+    return sorted(
+        (word, noun) for word, noun in pairs - {*said} if word in words and len(corpus.mentions[noun]) >= COMMON_NOUN
+    )
+
+
+def _attribute_examples(
+    model: Grounded, corpus: Corpus, facts: list[list[str]], rate_of: ReportingRates
+) -> Iterator[Example]:
+    def example(word: str, noun: str, rows: list[Row]) -> Example:
+        inputs = partial(modifiers.attribute_inputs, model.space, model.usual, word=word, noun=noun)
+        return _example(model, corpus, noun, inputs, rows)
+
+    described, draw = Descriptions(corpus), random.Random(0)
+    unsaid = _unsaid_attributes(corpus, described.writers, facts)
+    for word, noun in [*sorted(described.writers), *draw.sample(unsaid, min(len(unsaid), UNSAID_ATTRIBUTES))]:
+        said = described.writers[word, noun]
         if len(said) == 1 and draw.random() > SINGLETONS:
             continue
         # A photo whose captions use the word in any other way is left out.
         pool = corpus.mentions[noun].keys() - corpus.mentions[word.split()[0]].keys()
-        rows = _rows(said, pool, rate_of(said.values()), draw)
-        yield _example(
-            model, corpus, noun, partial(modifiers.attribute_inputs, model.space, word=word, noun=noun), rows
-        )
-        if word not in modifiers.BASIC_COLOURS:
-            continue
-        # A red bus is of no other colour, least of all that of another thing in its photo.
-        wrong = defaultdict[str, list[int]](list)
-        for photo in said:
-            own = colours_of[photo, noun]
-            for colour in {draw.choice(modifiers.BASIC_COLOURS), *colours_in[photo]} - own:
-                wrong[colour].append(photo)
-        for colour, photos in sorted(wrong.items()):
-            inputs = partial(modifiers.attribute_inputs, model.space, word=colour, noun=noun)
-            rows = [(k, 0.0, 1.0, BORROWED_COLOUR if colour in colours_in[k] else WRONG_COLOUR) for k in photos]
-            yield _example(model, corpus, noun, inputs, rows)
+        if rows := _rows(said, pool, rate_of(said.values()), draw):
+            yield example(word, noun, rows)
+        if word in modifiers.BASIC_COLOURS:
+            yield from (example(colour, noun, rows) for colour, rows in described.wrong_colours(noun, said, draw))
 
 
 def _lone_people(corpus: Corpus, kind: str) -> list[Row]:
@@ -138,7 +167,7 @@ def _fit(name: str, network: nn.Module, examples: Iterator[Example]) -> None:
     minimise(name, loss, len(inputs), network.parameters(), steps=1200, decay=0.6, size=384)
 
 
-def fit_modifiers(model: Grounded, corpus: Corpus) -> None:
+def fit_modifiers(model: Grounded, corpus: Corpus, facts: list[list[str]]) -> None:
     rate_of = ReportingRates(corpus)
     _fit("Kinds", model.modifiers.kinds, _kind_examples(model, corpus, rate_of))
-    _fit("Attributes", model.modifiers.attributes, _attribute_examples(model, corpus, rate_of))
+    _fit("Attributes", model.modifiers.attributes, _attribute_examples(model, corpus, facts, rate_of))

@@ -1,4 +1,4 @@
-"""Fits whether a photo shows a noun beyond the detector's, where it is, and whether the photo is of a style."""
+"""Fits whether a photo shows a noun beyond the detector's, and where it is."""
 
 from collections.abc import Iterable, Iterator
 from copy import copy
@@ -11,15 +11,14 @@ from torch.nn.functional import logsigmoid
 from nscl_nl import boxes
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.grounded import Grounded
+from nscl_nl.concepts.hosts import host_of, host_phrases
 from nscl_nl.concepts.open_nouns import COMMON_USES, HOPELESS, SCREENING_FEATURES, OpenNouns
 from nscl_nl.concepts.space import prompt, similarities
-from nscl_nl.concepts.styles import style_inputs
 from nscl_nl.learning.descent import cross_entropy, minimise
 from nscl_nl.learning.grounding.corpus import Corpus
 from nscl_nl.learning.grounding.probes import SMALL_ONES, HeldOut
 from nscl_nl.learning.grounding.reporting import ReportingRates, reported_loss
 from nscl_nl.parsers import lexicon
-from nscl_nl.parsers.language import program as p
 
 LIKELIEST, OTHERS = (
     48,
@@ -27,7 +26,8 @@ LIKELIEST, OTHERS = (
 )  # Of the photos without a noun: the likeliest are all kept, and a sample stands for the rest.
 NOUNS_AT_ONCE = 128
 # The reporting rates were measured on everyday things. Writers pass over a piano less often than a chair, so a
-# noun's rate is raised to this power. It sets the balance of false matches and misses for uncommon nouns.
+# noun's rate is raised to this power. It sets the balance of false matches and misses for uncommon nouns. A detail of
+# something else, such as a beard or that a road is of dirt, is passed over however uncommon it is.
 NOTABLE = 0.45
 PROMINENT_WRITERS = 2  # A photo is of a thing if this many of its captions name it.
 LABELLED_WEIGHT = 3.0  # Of a noun with full labels, against one that only captions speak of.
@@ -42,13 +42,6 @@ def _sample(likeness: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
     kept, rest = torch.cat([(labels == 1).nonzero()[:, 0], absent[:LIKELIEST]]), absent[LIKELIEST:]
     drawn = rest[torch.randperm(len(rest))[:OTHERS]]
     return torch.cat([kept, drawn]), torch.tensor([1.0] * len(kept) + [len(rest) / max(len(drawn), 1)] * len(drawn))
-
-
-def _writers(corpus: Corpus, phrase: str) -> Tensor:
-    """How many of each photo's captions use a phrase."""
-    writers = torch.zeros(len(corpus))
-    writers[list(corpus.mentions[phrase])] = torch.tensor(list(corpus.mentions[phrase].values())).float()
-    return writers
 
 
 def _as_new_word(model: Grounded, held_out: HeldOut, noun: str) -> OpenNouns:
@@ -71,7 +64,7 @@ class Examples(NamedTuple):
 
 
 def _noun_examples(model: Grounded, corpus: Corpus, whole: Batch, nouns: OpenNouns, noun: str, rate: float) -> Examples:
-    writers, is_labelled = _writers(corpus, noun), noun in corpus.shown
+    writers, is_labelled = corpus.writers(noun), noun in corpus.shown
     labels = corpus.shown[noun] if is_labelled else writers.clamp(max=1)
     inputs, best = nouns.screening_inputs(model.space, whole, noun)
     likeness = SCREENING_FEATURES.column(inputs, "photo_lead") + SCREENING_FEATURES.column(inputs, "best_lead")
@@ -97,10 +90,10 @@ def presence_examples(model: Grounded, corpus: Corpus, held_out: HeldOut) -> Ite
     for group in (nouns[start : start + NOUNS_AT_ONCE] for start in range(0, len(nouns), NOUNS_AT_ONCE)):
         for kept in ("similarities", (probes, "logits")):  # Those of all the nouns would fill the memory.
             whole.remember(kept, dict).clear()
-        similarities(whole, *map(prompt, group))
+        similarities(whole, *(phrase for noun in group for phrase in (prompt(noun), *host_phrases(noun))))
         probes.logits(model.space, whole, *group)
         for noun in group:
-            rate = rate_of(corpus.mentions[noun].values()) ** NOTABLE
+            rate = rate_of(corpus.mentions[noun].values()) ** (1 if host_of(noun) else NOTABLE)
             yield _noun_examples(model, corpus, whole, _as_new_word(model, held_out, noun), noun, rate)
 
 
@@ -144,25 +137,3 @@ def fit_placing(model: Grounded, corpus: Corpus, held_out: HeldOut) -> None:
         return (each * torch.where(labels[chosen] == 1, PLACED_WEIGHT, 1)).mean()
 
     minimise("Placing nouns", loss, len(inputs), model.open_nouns.placing.parameters(), 1000, decay=0.1, size=1024)
-
-
-def fit_styles(model: Grounded, corpus: Corpus) -> None:
-    """On the styles that captions name, and on their nouns for things that fill a photo, such as a beach or rain."""
-    styles = {
-        node.phrase for caption in corpus.captions for node in caption.program.walk() if isinstance(node, p.Photo)
-    }
-    settings = [noun for noun in corpus.nouns if lexicon.noun_entry(noun).kind == "place"]
-    phrases = {style: (style, LABELLED_WEIGHT) for style in sorted(styles)} | {n: (prompt(n), 1.0) for n in settings}
-    rate_of, whole, examples = ReportingRates(corpus), corpus.batch(), []
-    for said, (phrase, weight) in phrases.items():
-        labels, rate = _writers(corpus, said).clamp(max=1), rate_of(corpus.mentions[said].values())
-        examples.append(
-            (style_inputs(model.space, whole, phrase), labels, *(torch.full_like(labels, x) for x in (rate, weight)))
-        )
-    inputs, labels, rates, weights = map(torch.cat, zip(*examples, strict=True))
-
-    def loss(chosen: Tensor) -> Tensor:
-        log_p = logsigmoid(model.styles.linear(inputs[chosen])[:, 0])
-        return (reported_loss(log_p, labels[chosen], rates[chosen]) * weights[chosen]).mean()
-
-    minimise("Styles", loss, len(inputs), model.styles.parameters(), steps=1000, rate=0.1, decay=0, size=8192)

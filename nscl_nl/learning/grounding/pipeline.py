@@ -10,7 +10,18 @@ from nscl_nl.concepts.grounded import Grounded
 from nscl_nl.concepts.header import STORED_NOUNS, SearchHeader
 from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.terms import nouns_of, triples_of
-from nscl_nl.learning.grounding import claims, classes, modifiers, nouns, probes, relations, space, vocabulary, weighing
+from nscl_nl.learning.grounding import (
+    claims,
+    classes,
+    modifiers,
+    nouns,
+    probes,
+    relations,
+    space,
+    styles,
+    vocabulary,
+    weighing,
+)
 from nscl_nl.learning.grounding.corpus import Corpus
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.factual import read_factual
@@ -38,6 +49,7 @@ def header_for(corpus: Corpus, facts: list[list[str]]) -> SearchHeader:
     arguments = {
         "verbs": relations.common_verbs(corpus),
         "anchors": list(corpus.shown),
+        "styles": list(styles.listed_styles()),
         "noun_uses": vocabulary.noun_uses(corpus, facts),
         "role_uses": vocabulary.role_uses(triples),
     }
@@ -55,8 +67,9 @@ def fit_search_half(folder: Path, factual: Path) -> SearchHalf:
     classes.fit_classes(model, corpus, held_out)
     nouns.fit_presence(model, nouns.presence_examples(model, corpus, held_out))
     nouns.fit_placing(model, corpus, held_out)
-    for fit in (nouns.fit_styles, modifiers.fit_modifiers, relations.fit_relations):
-        fit(model, corpus)
-    claims.fit_usual(model.depiction, usual)
+    styles.fit_styles(model, corpus)
+    claims.fit_usual(model.usual, usual)
+    modifiers.fit_modifiers(model, corpus, facts)
+    relations.fit_relations(model, corpus)
     weighing.fit_weighing(model.depiction, *weighing.collect(model, corpus))
     return SearchHalf(header, model, claims.common_phrases(corpus, usual, model.open_nouns.rivals.nouns))

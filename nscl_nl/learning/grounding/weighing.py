@@ -49,7 +49,9 @@ def _inputs(model: Grounded, corpus: Corpus, node: p.Depicts, photos: list[int])
     batch = corpus.batch(photos)
     model.prepare(batch, [node])
     truth = Execution(model, batch)(node.truth)
-    return model.depiction.inputs(model, model.space, batch, node, truth), shape_inputs(node.truth, batch.labels)
+    return model.depiction.inputs(model, model.space, model.usual, batch, node, truth), shape_inputs(
+        node.truth, batch.labels
+    )
 
 
 def _depicts(model: Grounded, corpus: Corpus, text: str) -> p.Depicts | None:

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from nscl_nl.concepts.meanings import Direction
+from nscl_nl.concepts.modifiers import BASIC_COLOURS
 from nscl_nl.concepts.space import Space, prompt, text_vectors
 from nscl_nl.concepts.whitening import PHOTOS, REGIONS
 from nscl_nl.learning.teaching.classes import class_looks
@@ -37,7 +38,6 @@ WHOLE_CLASS_BELOW = 3.5  # With less separation, the examples are ordinary ones,
 WHOLE_CLASS_THRESHOLD = -3.5  # At no separation, which lets in nearly all of it.
 KIND_SLOPE = 2.0  # Logits for each standard deviation.
 KIND_TEXT_WEIGHT = 2.0  # Of the unit direction that the word's English meaning, or else its colour, adds.
-COLOURS = ("black", "white", "grey", "brown", "orange", "yellow", "red", "green", "blue", "pink", "purple")
 COLOUR_FROM = 0.7  # The standard score within their class, less half its spread, from which examples share a colour.
 
 # The prior standard deviations, in logits, of what single answers may change: the direction, and the threshold.
@@ -132,7 +132,7 @@ def _shared_objects(examples: Sequence[Example], kind_of: str, origin: Tensor) -
 
 def _colour(kind_of: str, origin: Tensor, objects: Sequence[Tensor]) -> Tensor:
     """[D]: from the class's text embedding to that of its colour ("a black cat"), if the objects all have one."""
-    texts = text_vectors(*(prompt(f"{colour} {kind_of}") for colour in COLOURS))
+    texts = text_vectors(*(prompt(f"{colour} {kind_of}") for colour in BASIC_COLOURS))
     texts = normalize(texts - texts.mean(1, keepdim=True), dim=0).T
     scores = (torch.stack(list(objects)) - origin) @ texts.T / torch.tensor([*map(class_looks().spread, texts)])
     agreed = scores.mean(0) - scores.std(0, correction=int(len(objects) > 1)) / 2
