@@ -1,6 +1,7 @@
 """How quickly the app responds in Chromium.
 
     python benchmarks/app_latency.py enlarge PHOTOS NEW_FOLDER COUNT    makes 12-megapixel copies to index
+    python benchmarks/app_latency.py dress LIBRARY PHOTOS    gives a library of large_library.py's some thumbnails
     python benchmarks/app_latency.py search LIBRARY    a new query's first photos, and the viewer's next photo
     python benchmarks/app_latency.py scroll LIBRARY    opening the timeline, and frames while it scrolls
 
@@ -12,8 +13,9 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 
@@ -21,10 +23,11 @@ import numpy as np
 from PIL import Image, ImageChops
 from playwright.sync_api import Page, sync_playwright
 
-from nscl_nl.index import Library
+from nscl_nl.index import Library, thumbnails
+from nscl_nl.index.store import Store
 
 PORT = "8617"
-PIXELS, GRAIN, QUALITY = 4032 * 3024, 8, 92  # with this grain a JPEG has about the 3 MB of a phone's
+PIXELS, GRAIN, QUALITY = 4032 * 3024, 18, 92  # with this grain a JPEG has about the 3 MB of a phone's
 WARM_UP = "a green door"
 QUERIES = ("a dog", "two people", "a chair left of a person", "a red car", "a beach without people", "a laptop",
            "a man holding a phone", "a kitchen", "at least three cars", "a person outdoors")  # fmt: skip
@@ -61,6 +64,18 @@ def enlarge(photos: str, new_folder: str, count: str) -> None:
         scale = math.sqrt(PIXELS / (image.width * image.height))
         large = image.resize((round(image.width * scale), round(image.height * scale)), Image.Resampling.BILINEAR)
         ImageChops.add(large, grain.crop((0, 0, *large.size))).save(Path(new_folder, file.name), quality=QUALITY)
+
+
+def dress(library: str, photos: str) -> None:
+    store, files = Store(Path(library)), sorted(Path(photos).iterdir())
+    first_made: dict[Path, Path] = {}
+    for photo, file in zip(store.files.photos_in(), cycle(files)):
+        target = thumbnails.file_for(store, store.key_since(photo, 0) or b"")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if first_made.setdefault(file, target) == target:
+            target.write_bytes(thumbnails.made_from(file))
+        else:
+            target.hardlink_to(first_made[file])
 
 
 @contextmanager
@@ -124,4 +139,5 @@ def scroll(path: str) -> None:
 
 
 if __name__ == "__main__":
-    {"enlarge": enlarge, "search": search, "scroll": scroll}[sys.argv[1]](*sys.argv[2:])  # type: ignore[operator]
+    commands: tuple[Callable[..., None], ...] = (enlarge, dress, search, scroll)
+    {command.__name__: command for command in commands}[sys.argv[1]](*sys.argv[2:])

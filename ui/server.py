@@ -14,6 +14,7 @@ from nscl_nl.ui.terminal import print_lines
 
 ADDRESS = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
+SHUTDOWN_SECONDS = 2  # a paused video would otherwise hold its connection, and the server, open
 SCRIPT = Path(__file__).parent / "app" / "main.py"
 SETTINGS = {
     "server.address": ADDRESS,
@@ -60,7 +61,9 @@ def serve(options: Namespace) -> None:
     library, port = open_library(options), _free_port(options.port)
     _ = library.perception  # a library that cannot be opened is one line here, not an error page
     import streamlit
+    import uvicorn
     from starlette.middleware import Middleware
+    from streamlit.web.bootstrap import load_config_options
 
     from nscl_nl.ui import access
     from nscl_nl.ui.app import routes, state
@@ -78,4 +81,14 @@ def serve(options: Namespace) -> None:
 
     guard = Middleware(access.RequireToken, token=token)
     app = streamlit.App(SCRIPT, routes=routes.routes(), middleware=[guard], lifespan=announce)
-    app.run(config=SETTINGS | {"server.port": port})
+    load_config_options(SETTINGS | {"server.port": port})
+    # Not `app.run`, whose socket keeps Nagle's algorithm and so holds each small reply back for 40 ms.
+    uvicorn.run(
+        app,
+        host=ADDRESS,
+        port=port,
+        ws="websockets-sansio",
+        ws_per_message_deflate=False,
+        log_level="warning",
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )

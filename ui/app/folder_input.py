@@ -14,6 +14,7 @@ from nscl_nl.ui.app.wording import as_text
 
 DRIVES = ("/media", "/run/media", "/mnt", "/Volumes")
 MOST_LISTED = 300  # folders; each is a widget
+FITS_UNSCROLLED, LIST_HEIGHT = 5, 240  # folders, and pixels
 
 
 def _inside(folder: Path) -> list[Path]:
@@ -55,8 +56,8 @@ def _picker(key: str) -> None:
             for name, folder in _shortcuts().items():
                 link(name, folder, "star", name)
         inner = _inside(here)
-        with st.container(height=220, gap=None, border=False):
-            say(f"Folders in {here}" if inner else f"There is no folder inside {here}.", "quiet")
+        with st.container(height=LIST_HEIGHT if len(inner) > FITS_UNSCROLLED else "content", gap=None, border=False):
+            say(f"Folders in {here}" if inner else f"{here} has no folders in it.", "quiet")
             for folder in inner[:MOST_LISTED]:
                 link(folder.name, folder, "folder", "inner")
             if len(inner) > MOST_LISTED:

@@ -25,7 +25,7 @@ export const iconButton = (name, label, onclick) =>
   el("button.round", { type: "button", "aria-label": label, title: label, onclick }, icon(name));
 
 export const button = (label, onclick, iconName) =>
-  el("button.pill", { type: "button", "aria-label": label, onclick }, iconName && icon(iconName), el("span.text", {}, label));
+  el("button.pill", { type: "button", onclick }, icon(iconName), label);
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
 

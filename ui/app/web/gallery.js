@@ -57,8 +57,7 @@ class Gallery {
   }
 
   async askForMore(listing) {
-    const shown = Promise.allSettled(this.grid.tiles().map((tile) => tile.image.decode()));
-    await Promise.race([shown, new Promise((resolve) => setTimeout(resolve, LONGEST_WAIT_MS))]);
+    await Promise.race([this.grid.loading, new Promise((resolve) => setTimeout(resolve, LONGEST_WAIT_MS))]);
     if (this.listing === listing && this.grid.isCurrent) this.send("more", true);
   }
 

@@ -184,8 +184,8 @@ export class Grid {
 
   draw(withPictures = true) {
     if (!this.rows.length) return;
-    const [top, window] = [this.top(), this.scroller.clientHeight];
-    const [first, last] = [this.rowAt(top - MARGIN * window), this.rowAt(top + (1 + MARGIN) * window)];
+    const [top, screen] = [this.top(), this.scroller.clientHeight];
+    const [first, last] = [this.rowAt(top - MARGIN * screen), this.rowAt(top + (1 + MARGIN) * screen)];
     for (const [row, { element, tiles }] of this.drawn) {
       if (row >= first && row <= last) continue;
       tiles.forEach((tile) => tile.unload());
@@ -197,12 +197,17 @@ export class Grid {
       this.drawn.set(row, this.rowElement(this.rows[row]));
       this.element.insertBefore(this.drawn.get(row).element, this.drawn.get(row + 1)?.element ?? null);
     }
-    const atTop = this.rowAt(top + 1);
+    const [atTop, atBottom] = [this.rowAt(top + 1), this.rowAt(top + screen - this.covered())];
     this.options.onMove?.(this.rows[atTop]);
-    if (!withPictures) return;
-    // The rows in view ask first, from the top.
-    const rows = [...this.drawn.keys()].sort((a, b) => (a < atTop) - (b < atTop) || a - b);
-    for (const row of rows) this.drawn.get(row).tiles.forEach((tile) => tile.load());
+    if (withPictures) this.load(atTop, atBottom);
+  }
+
+  /** The rows in view get their pictures first, and the others once those have come. */
+  load(first, last) {
+    const inView = [];
+    for (let row = first; row <= last; row++) inView.push(...this.drawn.get(row).tiles);
+    const loading = (this.loading = Promise.all(inView.map((tile) => tile.load())));
+    loading.then(() => loading === this.loading && this.tiles().forEach((tile) => tile.load()));
     this.describe();
   }
 

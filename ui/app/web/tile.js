@@ -12,8 +12,7 @@ export class Tile {
   /** Without `onPick` it cannot be picked. */
   constructor({ id, score, address, onOpen, onPick }) {
     Object.assign(this, { id, score });
-    this.image = el("img", { alt: "A photo", decoding: "async", onerror: () => this.setFailed(true) });
-    this.image.onload = () => this.setFailed(false);
+    this.image = el("img", { alt: "A photo", decoding: "async" });
     this.badges = el("span.badges");
     this.name = el("span.missing", { "aria-hidden": "true" });
     this.link = el("a", { href: address, onclick: onOpen }, this.image, this.name, this.badges);
@@ -22,12 +21,16 @@ export class Tile {
     this.element = el("div.tile", { "data-id": id }, this.link, this.circle);
   }
 
-  setFailed(hasFailed) {
-    this.element.classList.toggle("failed", hasFailed);
-  }
-
+  /** Resolves once the thumbnail has come, or cannot be had. */
   load() {
-    if (!this.image.getAttribute("src")) this.image.src = thumbnailAddress(this.id);
+    this.loading ??= new Promise((resolve) => {
+      this.image.onload = this.image.onerror = ({ type }) => {
+        this.element.classList.toggle("failed", type === "error");
+        resolve();
+      };
+      this.image.src = thumbnailAddress(this.id);
+    });
+    return this.loading;
   }
 
   /** Cancels a thumbnail that is on its way. */
@@ -56,6 +59,7 @@ export class Tile {
       this.badges,
       absence && el("span.badge", {}, icon(absence === "deleted" ? "delete" : "cloud_off"), ABSENCES[absence]),
       clock && el("span.badge", {}, icon("play_arrow"), isMoment ? clock : "Video"),
+      hasCaption && el("span.badge", {}, name),
       hasCaption && el("span.badge", {}, size.join(" \u00d7 ")),
       hasCaption && copies > 1 && el("span.badge", {}, `${copies} copies`),
       this.score !== undefined && el("span.badge.score", {}, percent(this.score)),
