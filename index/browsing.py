@@ -1,19 +1,19 @@
 """Looking through a library with no search: by date, by folder, by place, and in groups of near-duplicates."""
 
 import os
-import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from nscl_nl.concept_file import ConceptFile
 from nscl_nl.errors import UserError
 from nscl_nl.evidence.sources import details_of
 from nscl_nl.index import thumbnails
+from nscl_nl.index.entries import Entries, Entry
 from nscl_nl.index.files import as_path, stamp_of
 from nscl_nl.index.folders import is_plugged_in, volume_of
 from nscl_nl.index.results import EVERYWHERE, Hit, Scope, hit_at
@@ -28,46 +28,23 @@ Absence = Literal["offline", "deleted", "unreadable"]
 AT_ONCE = 500  # scenes in memory
 
 
-class Entry(NamedTuple):
-    """As much of a photo or video as it takes to lay it out."""
-
-    id: int
-    size: tuple[int, int]
-    taken: datetime | None
-
-
-def _entry(photo: int, size: bytes | None, taken: bytes | None) -> Entry | None:
-    """From the start of its detections and from its dates. A damaged photo has none."""
-    with suppress(ValueError, TypeError):
-        width, height = (int.from_bytes(size[at : at + 4], "little") for at in (0, 4)) if size else (0, 0)
-        if width and height:
-            return Entry(photo, (width, height), datetime.fromisoformat(taken.decode()) if taken else None)
-    return None
-
-
 class Browsing:
     """`Library.browse`. It loads no model. A photo's id lasts for as long as the library keeps the photo."""
 
     def __init__(self, store: Store, concepts: ConceptFile) -> None:
         self._store, self._concepts = store, concepts
-        self._entries: dict[int, Entry | None] = {}
-        self._revision = 0  # the record's, when the entries were last brought up to date
-        self._lock = threading.Lock()
+        self._entries = Entries(store)
 
     def _listed(self, scope: Scope) -> list[Entry]:
         """In no order, with each RAW file that has a JPEG left out."""
         store = self._store
         if not store.database.exists:
             return []
-        with self._lock:
-            revision = store.revision()
-            self._entries |= {row[0]: _entry(*row) for row in store.sizes_and_dates(since=self._revision)}
-            self._revision = revision
         ids = set(store.files.photos_in(scope.real_folder))
         ids -= {raw for raw, jpeg in self._twins().items() if jpeg in ids}
         for fact in filed_facts(store, scope.place_facts).values():
             ids.intersection_update(fact.ids[fact.scores == 0].tolist())
-        entries = list(filter(None, map(self._entries.get, ids)))
+        entries = list(filter(None, map(self._entries.current().get, ids)))
         if scope.since or scope.until:
             since, until = scope.since or date.min, scope.until or date.max
             return [entry for entry in entries if entry.taken and since <= entry.taken.date() <= until]
@@ -82,6 +59,10 @@ class Browsing:
                 if os.fsdecode(other[len(stem) :]).lower() in PHOTO_SUFFIXES and photo != raw:
                     twins[raw] = photo
         return twins
+
+    def count(self) -> int:
+        """How many photos and videos the library holds."""
+        return self._store.files.count_photos() if self._store.database.exists else 0
 
     def timeline(self, scope: Scope = EVERYWHERE, oldest_first: bool = False) -> list[Entry]:
         """Every photo and video in a scope, the newest first. Those with no date come last."""

@@ -180,6 +180,9 @@ class Files:
         """How many of a folder's files are photos."""
         return self._database.column(f"SELECT count(photo) FROM files WHERE {_INSIDE}", *_span(folder))[0]
 
+    def count_photos(self) -> int:
+        return self._database.column("SELECT count(DISTINCT photo) FROM files")[0]
+
     def count_all(self, folder: Path) -> int:
         """How many of a folder's files have been read, whether or not they are photos."""
         return self._database.column(f"SELECT count(*) FROM files WHERE {_INSIDE}", *_span(folder))[0]

@@ -318,12 +318,16 @@ class Store:
             WHERE id >> {BLOCK_BITS} {_AMONG} AND revision > ? AND +id BETWEEN ? AND ?"""
         return sorted(self._rows(query, blocks, since, first, last))
 
-    def sizes_and_dates(self, since: int) -> list[tuple[int, bytes | None, bytes | None]]:
-        """For each photo or video written after a revision: its id, its packed size, and its dates layer."""
+    def revisions(self, since: int) -> dict[int, int]:
+        """That of each photo or video that was written after a revision."""
+        return dict(self._rows("SELECT id, revision FROM photos WHERE revision > ? AND video IS NULL", since))
+
+    def sizes_and_dates(self, ids: Sequence[int]) -> list[tuple[int, bytes | None, bytes | None]]:
+        """Each photo's id, its packed size, and its dates layer."""
         layer = """(SELECT {} FROM layers WHERE photo = photos.id
             AND version IN (SELECT id FROM versions WHERE source = '{}'))"""
         size, taken = layer.format("substr(packed, 1, 8)", DETECTIONS), layer.format("packed", "dates")
-        return self._rows(f"SELECT id, {size}, {taken} FROM photos WHERE revision > ? AND video IS NULL", since)
+        return self._rows(f"SELECT id, {size}, {taken} FROM photos WHERE id {_AMONG}", json.dumps(ids))
 
     def key_since(self, photo: int, revision: int) -> bytes | None:
         """A photo's key, unless the record holds it only as it was before this revision."""

@@ -10,7 +10,7 @@ from nscl_nl.concept_file import ConceptFile
 from nscl_nl.concepts.meanings import meaning_or_none
 from nscl_nl.errors import UserError
 from nscl_nl.evidence.sources import to_make, wanted_versions
-from nscl_nl.index import folders, thumbnails
+from nscl_nl.index import entries, folders, thumbnails
 from nscl_nl.index.files import real_path
 from nscl_nl.index.indexer import Indexer
 from nscl_nl.index.lock import sole_writer
@@ -99,6 +99,7 @@ def forget(store: Store, folder: PathLike | None) -> int:
         revised = [photo for photo, _, _ in store.changed(0, store.last_id(), before)]
         drop_shards(store.folder, [*discarded, *revised])
         thumbnails.drop_forgotten(store)
+        (store.folder / entries.FILE).unlink(missing_ok=True)
         store.database.compact()
     return len(set(discarded.values()))
 

@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from nscl_nl.index import Library, Scope, UserError, exports, near_duplicates, thumbnails
+from nscl_nl.index import Library, Scope, UserError, entries, exports, near_duplicates, thumbnails
+from nscl_nl.index.store import Store
 from nscl_nl.index.trees import short_names
 from nscl_nl.scene import DIMENSIONS, unit
 
 
-def names(library, entries):
-    return [hit.path.name for hit in library.browse.photos([entry.id for entry in entries])]
+def names(library, listed):
+    return [hit.path.name for hit in library.browse.photos([entry.id for entry in listed])]
 
 
 def flattened(branches):
@@ -32,6 +33,19 @@ def test_the_timeline_is_newest_first_with_the_undated_last(album_library):
     assert names(album_library, browse.timeline(oldest_first=True)) == [*reversed(dated), "clip.avi"]
     assert browse.timeline()[0][1:] == ((741, 500), album.NEWEST)
     assert names(album_library, browse.timeline(Scope(since=date(2024, 6, 11), until=date(2024, 6, 20)))) == dated[:2]
+
+
+def test_the_saved_timeline_is_trusted_only_where_it_is_current(album_library, album_folder, monkeypatch):
+    monkeypatch.setattr(entries, "WORTH_SAVING", 1)
+    newest, *others = album_library.browse.timeline()
+    store, file = Store(album_library.path), album_library.path / entries.FILE
+    store.replace_layers(newest.id, {"dates": b""}, {"dates": store.versions_of(newest.id)["dates"].id})
+    assert file.exists()
+    for _ in ("from the file", "with the file damaged"):
+        assert Library(album_library.path).browse.timeline() == [*others[:-1], newest._replace(taken=None), others[-1]]
+        file.write_bytes(file.read_bytes()[:-500])
+    album_library.forget_folder(album_folder / "drive")
+    assert not file.exists()
 
 
 def test_an_empty_library_has_nothing_to_browse_and_is_not_made(tmp_path):

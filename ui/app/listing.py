@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import groupby
 
+import streamlit as st
+
 from nscl_nl.index import Hit, Results
-from nscl_nl.index.browsing import Entry
+from nscl_nl.index.entries import Entry
 from nscl_nl.index.diagnosis import NEAR_ENOUGH, closest
 from nscl_nl.index.results import Sort, without_twins
 from nscl_nl.parsers.language.wording import counted, unused_note
@@ -14,8 +15,7 @@ from nscl_nl.ui.app.state import library
 from nscl_nl.ui.app.view import View
 from nscl_nl.ui.messages import word_notes
 
-FIRST_LOOK = 48  # results, which fill a large screen; the rest are found once these are shown
-USUAL_LIMIT = 2000  # matches; finding every one of a large library's can take a minute, and so waits to be asked for
+FIRST_LOOK = 48  # results, which fill a large screen; finding all of a large library's can take a minute
 NEAR_MISSES, CLOSEST, MOST_ALIKE = 5, 15, 100
 SORTS: dict[str, Sort] = {"": "score", "newest": "date", "oldest": "oldest"}
 
@@ -39,6 +39,9 @@ class Listing:
     @property
     def results(self) -> list[Entry | Hit]:
         return [photo for section in self.sections if section.is_result for photo in section.photos]
+
+    def holds(self, photo: int) -> bool:
+        return any(each.id == photo for section in self.sections for each in section.photos)
 
 
 def _timeline(view: View) -> Listing:
@@ -85,9 +88,9 @@ def _matches(view: View, limit: int | None) -> Listing:
     return Listing(headline, sections, results.reading, notes, is_cut_short)
 
 
-@lru_cache(maxsize=12)
-def listing(view: View, limit: int | None, _version: object) -> Listing:
-    """It is kept for as long as `_version` is the same, so that Back and opening a photo run no model."""
+@st.cache_resource(max_entries=12, show_spinner=False, hash_funcs={View: repr})
+def listing(view: View, limit: int | None, version: object) -> Listing:
+    """It is kept for as long as `version` is the same, so that Back and opening a photo run no model."""
     if view.like:
         return _alike(view, view.like)
     if view.duplicates:
