@@ -241,9 +241,10 @@ def test_an_open_tab_and_unfinished_indexing_outlive_a_restart(app, visit, photo
     assert (len([*(tmp_path / "out").iterdir()]), app.library.status().folders[folder]) == (3, 1)
 
     page.goto("/library")
-    page.locator(f".st-key-folder-{os.fsencode(folder).hex()}").get_by_role("button", name="Remove").click()
+    page.locator(f".st-key-folder-{os.fsencode(folder).hex()}").get_by_role("button", name="Remove").dblclick()
     button(page, "Remove the folder").dblclick()
     sees(page, f"Removed {folder}")
+    expect(button(page, "Remove the folder")).to_be_hidden()
     assert len(app.library.folders()) == 2
 
 
@@ -265,7 +266,7 @@ def test_forgetting_is_safe_to_do_twice_and_can_be_undone(app, visit):
     (other := page.context.new_page()).goto("/words?word=Chelsea")
     for tab in (other, page):
         sees(tab, f"Yes: {album.TRICKY}")
-        tab.get_by_role("button", name="Forget Chelsea").click()
+        tab.get_by_role("button", name="Forget Chelsea").dblclick()
     for tab in (page, other):
         button(tab, "Yes, forget it").dblclick()
         sees(tab, "Forgot Chelsea.")

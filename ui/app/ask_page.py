@@ -12,7 +12,7 @@ from nscl_nl.drawing import jpeg
 from nscl_nl.index import UserError
 from nscl_nl.media.photo import UnreadablePhoto, open_photo
 from nscl_nl.ui.app import payloads
-from nscl_nl.ui.app.listing import USUAL_LIMIT, listing
+from nscl_nl.ui.app.listing import FIRST_LOOK, listing
 from nscl_nl.ui.app.progress import watched
 from nscl_nl.ui.app.state import library
 from nscl_nl.ui.app.view import View, photo_id
@@ -78,7 +78,7 @@ def _choose() -> None:
             st.file_uploader("A photo to ask about", key="upload", on_change=_keep_upload)
             show_outcome("upload")
     if library().has_photos:
-        shown = listing(View(text), USUAL_LIMIT if text else None, (library().stamp, date.today()))
+        shown = listing(View(text), FIRST_LOOK if text else None, (library().stamp, date.today()))
         for note in shown.notes:
             say(for_app(note), "note")
         parameters = {name: value for name, value in st.query_params.items() if name != "at"}

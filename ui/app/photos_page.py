@@ -8,14 +8,16 @@ import streamlit as st
 from nscl_nl.index.folders import is_plugged_in
 from nscl_nl.ui.app import actions, filters, payloads
 from nscl_nl.ui.app.library_page import add_folder, folder_list
-from nscl_nl.ui.app.listing import FIRST_LOOK, USUAL_LIMIT, Listing, listing
+from nscl_nl.ui.app.listing import FIRST_LOOK, Listing, listing
 from nscl_nl.ui.app.navigation import current_view, go
 from nscl_nl.ui.app.state import library
-from nscl_nl.ui.app.view import View
+from nscl_nl.ui.app.view import View, photo_id
 from nscl_nl.ui.app.widgets import component, heading, say, sentences, show_outcome, thumbnails
 from nscl_nl.ui.app.wording import as_text, for_app
 
 GRID_PARAMETERS = ("at", "photo")
+SMALL_LIBRARY = 5000  # photos; up to this size all of a search's matches are found as soon as the first are shown
+GROWTH = 6  # in a larger one, this many times as many are found whenever their end comes into view
 
 
 def _welcome() -> None:
@@ -36,16 +38,27 @@ def _version(view: View) -> object:
     return state.version
 
 
-def _limit(view: View) -> int | None:
-    """A new search gives one screenful first, unless the address names a photo that may lie beyond it."""
-    if view.unlimited or not view.query:
-        return None
-    if any(name in st.query_params for name in GRID_PARAMETERS):
-        st.session_state.completed = view
-    return USUAL_LIMIT if st.session_state.get("completed") == view else FIRST_LOOK
+def _is_small() -> bool:
+    return library().browse.count() <= SMALL_LIBRARY
 
 
-def _headline(view: View, shown: Listing, limit: int | None) -> None:
+def _find_more() -> None:
+    view, limit = st.session_state.limit
+    st.session_state.limit = view, limit and (None if _is_small() else GROWTH * limit)
+
+
+def _listing(view: View) -> Listing:
+    """A new search gives one screenful first, or as many as it takes to reach the photos that the address names."""
+    state, version = st.session_state, _version(view)
+    if state.get("limit", (None,))[0] != view:
+        state.limit = view, FIRST_LOOK if view.query and not view.unlimited else None
+        for photo in filter(None, (photo_id(st.query_params.get(name)) for name in GRID_PARAMETERS)):
+            while (shown := listing(view, state.limit[1], version)).is_cut_short and not shown.holds(photo):
+                _find_more()
+    return listing(view, state.limit[1], version)
+
+
+def _headline(view: View, shown: Listing) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="headline"):
         if view.like:
             with st.container(width="content"):
@@ -55,7 +68,7 @@ def _headline(view: View, shown: Listing, limit: int | None) -> None:
             if shown.reading:
                 say(f"Read as: {shown.reading}", "quiet")
         with st.container(horizontal=True, width="content", gap="xsmall"):
-            if shown.is_cut_short and limit == USUAL_LIMIT:
+            if shown.is_cut_short and not _is_small():
                 st.button("Find them all", on_click=go, args=(replace(view, unlimited=True),))
             if library().background.stage and not view.is_timeline:
                 st.button("Refresh", on_click=lambda: st.session_state.update(versioned=None))
@@ -73,21 +86,22 @@ def _notes(shown: Listing) -> None:
             say(f"{folder} is unplugged or empty, so its photos are offline. They can still be searched.", "note")
 
 
-def _grid(view: View, shown: Listing, limit: int | None) -> None:
+def _grid(view: View, shown: Listing) -> None:
     data = payloads.layout(shown.sections) | {
         "parameters": {name: value for name, value in st.query_params.items() if name not in GRID_PARAMETERS},
         "library": as_text(library().path),
         "query": "" if view.like or view.duplicates else view.query,
         "hasMonths": view.is_timeline,
         "hasCaptions": view.duplicates,
-        "wantsMore": shown.is_cut_short and limit == FIRST_LOOK,
+        "hasMore": shown.is_cut_short,
+        "wantsAll": shown.is_cut_short and _is_small(),
         "picksUsed": st.session_state.get("picks_used"),
     }
     grid = component(
         "gallery",
         "gallery",
         data,
-        on_more_change=lambda: st.session_state.update(completed=view),
+        on_more_change=_find_more,
         on_action_change=lambda: None,
     )
     if grid.action:
@@ -101,12 +115,12 @@ def show() -> None:
         return
     view = current_view()
     st.session_state.follows_library = view.is_timeline
-    limit, top, shown = _limit(view), st.container(gap="xsmall"), Listing("Nothing to show")
+    top, shown = st.container(gap="xsmall"), Listing("Nothing to show")
     with st.container(key="finding"), sentences(), st.spinner("Searching" if view.query else "Looking"):
-        shown = listing(view, limit, _version(view))
+        shown = _listing(view)
     with top:
-        _headline(view, shown, limit)
+        _headline(view, shown)
         filters.chips(view)
         show_outcome("photos")
         _notes(shown)
-    _grid(view, shown, limit)
+    _grid(view, shown)

@@ -84,16 +84,11 @@ def show_outcome(place: str) -> None:
             st.session_state.is_outcome_shown = True
 
 
-def confirm(label: str, warning: str, verb: str, key: str, action: Callable[[], object], **look: Any) -> None:
+def confirm(label: str, warning: str, verb: str, key: str, action: Callable[[], Any], **look: Any) -> None:
     """A button for what destroys: it says what would be lost, and asks again."""
-
-    def confirmed() -> None:
-        st.session_state[key] = False
-        action()
-
-    with st.popover(label, key=key, on_change="rerun", **look):
+    with st.popover(label, key=key, **look):
         say(warning)
-        st.button(verb, f"yes-{key}", type="primary", on_click=confirmed)
+        st.button(verb, f"yes-{key}", type="primary", on_click=action)
 
 
 def follow(key: str, value: object) -> None:

@@ -28,12 +28,14 @@ class Gallery {
       addressOf: (id) => address.changed({ photo: id, at: id }),
       onOpen: (index) => this.open(this.listing.ids[index]),
       onMove: (row) => this.toolbar.showMonth(row.section),
+      onEnd: () => this.askForMore(),
     });
     this.viewer = new Viewer({
       picks: this.picks,
       factsOf: (id) => this.grid.facts.get(id),
       onFacts: (facts) => this.grid.learn(facts),
       onMove: (id) => address.replace({ photo: id }),
+      onEnd: () => this.askForMore(),
       onClose: () => this.close(),
     });
     root.append(this.toolbar.element, this.grid.element, this.viewer.element);
@@ -53,10 +55,13 @@ class Gallery {
     this.picks.follow(data);
     this.grid.show(data);
     this.followAddress();
-    if (data.wantsMore) this.askForMore(data);
+    if (data.wantsAll) this.askForMore();
   }
 
-  async askForMore(listing) {
+  async askForMore() {
+    const { listing } = this;
+    if (!listing.hasMore || this.askedBeyond === listing) return;
+    this.askedBeyond = listing;
     await Promise.race([this.grid.loading, new Promise((resolve) => setTimeout(resolve, LONGEST_WAIT_MS))]);
     if (this.listing === listing && this.grid.isCurrent) this.send("more", true);
   }

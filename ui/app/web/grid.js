@@ -10,7 +10,7 @@ const MARGIN = 0.75; // Rows exist for this many window heights above and below 
 const SETTLE_MS = 120; // The address follows the position, and a long jump gets its pictures, after this long at rest.
 
 export class Grid {
-  /** `options` has `path`, `addressOf(id)` and `onOpen(index)`, and may have `picks`, `toolbar` and `onMove(row)`. */
+  /** `options` has `path`, `addressOf(id)` and `onOpen(index)`. It may have `picks`, `toolbar`, `onMove` and `onEnd`. */
   constructor(options) {
     this.options = options;
     this.element = el("div.grid", { onkeydown: (event) => this.onKey(event) });
@@ -200,6 +200,7 @@ export class Grid {
     const [atTop, atBottom] = [this.rowAt(top + 1), this.rowAt(top + screen - this.covered())];
     this.options.onMove?.(this.rows[atTop]);
     if (withPictures) this.load(atTop, atBottom);
+    if (last === this.rows.length - 1) this.options.onEnd?.();
   }
 
   /** The rows in view get their pictures first, and the others once those have come. */

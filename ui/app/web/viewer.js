@@ -7,6 +7,7 @@ import { Stage } from "./stage.js";
 
 const AHEAD = [1, -1, 2]; // The neighbours that are fetched early, in steps along the way that the user is going.
 const REST_MS = 150; // The panel waits this long after a step, so that a held key asks the server for nothing.
+const NEAR_THE_END = 10; // photos
 const UNKNOWN_SHAPE = 4 / 3;
 const ABSENCE_NOTES = {
   offline: "Offline: its drive or folder is not there now. It opens again once that is back.",
@@ -122,6 +123,7 @@ export class Viewer {
     if (!id) return;
     this.show(this.listing, id, direction);
     this.options.onMove(id);
+    if (this.index >= this.listing.ids.length - NEAR_THE_END) this.options.onEnd();
   }
 
   describe(facts) {
