@@ -12,6 +12,7 @@ from nscl_nl.parsers.language.wording import as_shown, in_words, things
 from nscl_nl.scene import Box
 
 MEMBER = 0.35  # A region likelier than this is shown as a member of a set.
+EVEN = 0.5
 UNSURE = 0.05  # A set whose best region is between this and `MEMBER` is neither found nor ruled out.
 PLACED = math.log(0.3)  # A region with less than this share of the whole photo's probability is not where the thing is.
 MISSING = 0.03  # A referent less likely than this is missing.
@@ -36,12 +37,30 @@ class Arrow:
 
 
 @dataclass(frozen=True)
+class Opinion:
+    """What one source, alone, holds to be the result of a step."""
+
+    source: str
+    result: str
+    probability: float
+
+
+@dataclass(frozen=True)
 class Step:
     operation: str
     text: str
     probability: float | None  # that the truth holds, or that the set has a member
     result: str
     objects: tuple[Found, ...] = ()
+    source: str = ""  # in an answer's trace, the evidence that decided the step
+    opinions: tuple[Opinion, ...] = ()
+
+    @property
+    def sources_line(self) -> str:
+        """Where the result came from, and what any other source said."""
+        if len(self.opinions) < 2:
+            return self.source
+        return "; ".join(f"{each.source}: {each.result} ({each.probability:.2f})" for each in self.opinions)
 
 
 class Explanation:
@@ -73,6 +92,20 @@ class Explanation:
     def _members(self, node: p.Objects) -> list[int]:
         chances = self.run.countable(node)[self.at].exp()
         return (chances > MEMBER).nonzero()[:, 0].tolist()
+
+    def likeliest(self, node: p.Objects, number: int, faintest: float) -> tuple[Found, ...]:
+        """At most `number` of a set's detected members, each likelier than `faintest`."""
+        chances = self.run.countable(node)[self.at].exp()
+        regions = chances.argsort(descending=True, stable=True)[:number].tolist()
+        return tuple(self._found(node, region) for region in regions if chances[region] > faintest)
+
+    def best_named(self, node: p.Objects, noun: str) -> tuple[Found, ...]:
+        """The member of a set that is a `noun`, if any region is one. A detected object is preferred to a segment."""
+        named = p.every(noun)
+        is_detected = self.run.concepts.can_count(noun, self.run.batch.labels)
+        fits = (self.run.countable(named) if is_detected else self.run.located(named))[self.at]
+        region = int((fits + self.run(node)[self.at]).masked_fill(fits.exp() <= MEMBER, -math.inf).argmax())
+        return (self._found(named, region),) if region else ()
 
     def _faintest(self, noun: str | None) -> float:
         return MISSING if noun and self.run.concepts.can_count(noun, self.run.batch.labels) else UNSEEN
@@ -201,11 +234,14 @@ class Explanation:
         if isinstance(node, p.Depicts):
             text = f"weighed with the look of the whole photo: \u201c{node.phrase}\u201d"
         marks = self._marks(node) if isinstance(node, p.Fact) else ()
-        return Step(name, text, float(value.exp()), "yes" if value.exp() >= 0.5 else "no", marks)
+        return Step(name, text, float(value.exp()), "yes" if value.exp() >= EVEN else "no", marks)
 
-    def steps(self, program: p.Node) -> tuple[Step, ...]:
+    def steps_by_node(self, program: p.Node) -> dict[p.Node, Step]:
         """In the order in which they ran. A `Depicts` that only passed its truth on is no step."""
         self.run(program)
         idle = [n for n in program.walk() if isinstance(n, p.Depicts) and self.run(n) is self.run(n.truth)]
         nodes = set(program.walk()) - {p.Scene(), *idle}
-        return tuple(self._step(node) for node in list(self.run.values) if node in nodes)
+        return {node: self._step(node) for node in list(self.run.values) if node in nodes}
+
+    def steps(self, program: p.Node) -> tuple[Step, ...]:
+        return tuple(self.steps_by_node(program).values())

@@ -6,10 +6,17 @@ from pathlib import Path
 
 import torch
 
-from nscl_nl.answering.answers import Answer, conclude
+from nscl_nl.answering.answer import Answer
+from nscl_nl.answering.answers import conclude
 from nscl_nl.answering.attempt import Attempt
-from nscl_nl.answering.candidates import check_choices
-from nscl_nl.answering.kinds import asks_existence, checks_place_or_colour
+from nscl_nl.answering.candidates import own_candidates
+from nscl_nl.answering.choices import as_typed, check_choices
+from nscl_nl.answering.consulting import Consultation
+from nscl_nl.answering.from_metadata import answer_from_metadata
+from nscl_nl.answering.from_text import answer_from_text
+from nscl_nl.answering.inquiry import Inquiry
+from nscl_nl.answering.kinds import is_like_a_search
+from nscl_nl.answering.referents import granted, unknown_person
 from nscl_nl.answering.weights import AnsweringWeights
 from nscl_nl.answering.who import answer_who
 from nscl_nl.batch import Batch
@@ -18,8 +25,9 @@ from nscl_nl.concepts.grounded import Grounded
 from nscl_nl.concepts.searchable import SearchConcepts
 from nscl_nl.concepts.space import Space
 from nscl_nl.concepts.taught import Taught
-from nscl_nl.executor import Concepts
+from nscl_nl.executor import Concepts, Execution
 from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.language.program_text import looks_like_program
 from nscl_nl.parsers.parser import Additions, Parser, Reading
 
 
@@ -46,18 +54,28 @@ class Model(ABC):
         """The readings, best first. There are none for a question outside the language."""
         return self.answering.ranker.ranked(self.parser.read_question(text, additions or Additions()))
 
-    def attempt(
+    def attempt(self, question: str, readings: Sequence[Reading], batch: Batch, candidates: Sequence[str]) -> Attempt:
+        """For training, which changes the ranking of readings, and so keeps them in the parser's order."""
+        ranking = self.answering.ranker(readings)
+        concepts = self.for_question([readings[int(ranking.argmax())]] if readings else [])
+        return Attempt(self.answering, concepts, batch, question, readings, ranking, candidates)
+
+    def inquiry(
         self,
         question: str,
         readings: Sequence[Reading],
         batch: Batch,
-        choices: Sequence[str] = (),
         taught: Mapping[str, bytes] | None = None,
-    ) -> Attempt:
-        """Put a question to a batch of one scene. The readings may come in any order, as training keeps them."""
-        ranked = self.answering.ranker.ranked(readings)
-        concepts = Taught(self.for_question(ranked), taught or {})
-        return Attempt(self.answering, concepts, batch, question, ranked, choices)
+        consultation: Consultation | None = None,
+    ) -> Inquiry:
+        """Put a question to a batch of one scene. `readings` come ranked, and the best one is followed."""
+
+        def concepts_for(node: p.Program | None) -> Taught:
+            return Taught(self.for_question([Reading(node)] if node else []), taught or {})
+
+        # A program would have to leave an unknown word out, while the reader may know it.
+        reading = readings[0] if readings and not readings[0].unknown else None
+        return Inquiry(self.answering, concepts_for, batch, question, reading, consultation)
 
     @torch.no_grad()
     def ask(
@@ -69,28 +87,34 @@ class Model(ABC):
         taught: Mapping[str, bytes] | None = None,
         photo: Path | None = None,
     ) -> Answer:
-        """The answer with its trace. The vision-language model is consulted only if `photo` is given."""
+        """The answer with its trace. The reader is consulted only if `photo` is given."""
         check_choices(choices)
-        attempt = self.attempt(question, readings, batch, choices, taught)
-        concepts = attempt.run.concepts
-        assert isinstance(concepts, Taught)
-        if named := answer_who(attempt, concepts.individuals()):
-            scores = {named.answer: named.confidence}
-            return Answer(question, named.program, named.answer, named.confidence, "program", named.trace, scores)
-        if attempt.program and concepts.is_needed_for(attempt.program, batch):
-            # Neither the usual answers nor the vision-language model knows what this library was taught.
-            return conclude(attempt, None, by_program=isinstance(attempt.program, p.Truth | p.Count))
-        return conclude(attempt, photo)
+        inquiry = self.inquiry(question, readings, batch, taught, Consultation(photo) if photo else None)
+        if not looks_like_program(question):
+            concepts = inquiry.concepts_for(None)
+            direct = (
+                unknown_person(question, readings)
+                or answer_who(question, inquiry.program, concepts, batch, choices)
+                or answer_from_text(question, Execution(concepts, batch), choices)
+                or (None if choices else answer_from_metadata(question, batch.scenes[0]))
+            )
+            if direct:
+                return direct
+        return conclude(inquiry, granted(inquiry, readings), choices)
 
     @torch.no_grad()
     def evaluate(
         self, question: str, readings: Sequence[Reading], batch: Batch, choices: Sequence[str], photo: Path | None
     ) -> tuple[Answer, dict[str, str]]:
         """The answer to a benchmark's question, and the answer of each baseline by its name."""
-        check_choices(choices)
-        attempt = self.attempt(question, readings, batch, choices)
-        best = {name: attempt.candidates[int(scores.argmax())] for name, scores in attempt.baseline_scores().items()}
-        return conclude(attempt, photo), {name: attempt.choices.get(each, each) for name, each in best.items()}
+        inquiry = self.inquiry(question, readings, batch, None, Consultation(photo, may_fail=False) if photo else None)
+        answer = conclude(inquiry, granted(inquiry, readings), choices, must_choose=True)
+        claim, typed = inquiry.claim(inquiry.program), as_typed(choices)
+        candidates = sorted(typed) or own_candidates(self.answering.prior, batch, claim.kind, claim.node, question)
+        ranking = torch.tensor([reading.probability for reading in readings]).log()
+        attempt = Attempt(self.answering, self.for_question(readings), batch, question, readings, ranking, candidates)
+        best = {name: candidates[int(scores.argmax())] for name, scores in attempt.baseline_scores().items()}
+        return answer, {name: typed.get(each, each) for name, each in best.items()}
 
 
 class GroundedModel(Model):
@@ -101,7 +125,7 @@ class GroundedModel(Model):
         return self.grounded
 
     def for_question(self, readings: Sequence[Reading]) -> Concepts:
-        if readings and (asks_existence(readings[0].program) or checks_place_or_colour(readings[0].program)):
+        if readings and is_like_a_search(readings[0].program):
             return self.grounded
         return Blended(self.grounded, self.answering.operators, self.answering.corrections, self.answering.whitening)
 

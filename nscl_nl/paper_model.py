@@ -7,8 +7,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from nscl_nl.answering.answers import Answer
-from nscl_nl.answering.candidates import as_typed, check_choices
+from nscl_nl.answering.answer import SHOWN_ANSWERS, Answer
+from nscl_nl.answering.choices import as_typed, check_choices
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.grounded import Grounded
 from nscl_nl.concepts.header import AnsweringHeader
@@ -28,7 +28,6 @@ from nscl_nl.parsers.parser import Additions, Reading
 from nscl_nl.perception.objects import ObjectPerception
 
 TRUTHS = ("no", "yes")
-SHOWN_ANSWERS = 5  # When there are no choices, the scores of this many answers are returned.
 
 
 class PaperWeights(nn.Module):
@@ -78,7 +77,8 @@ class PaperModel(Model):
             problem = explanation.referent_problem(node)
             if problem == "missing" and not guess:
                 chance = 1 - float(run(node.objects).max().exp())
-                return Answer(question, program, f"no {things(node)} found", chance, "program", trace[:-1], {}, problem)
+                steps = explanation.steps(node)
+                return Answer(question, program, steps[-1].result, chance, "program", steps, {}, problem)
             if problem:
                 referent, how_many = problem, "no" if problem == "missing" else "several"
                 notes.append(f"There are {how_many} {things(node, many=True)}; the answer is a guess.")

@@ -16,7 +16,7 @@ from nscl_nl.parsers.language.wording import counted
 from nscl_nl.parsers.parser import Reading
 
 if TYPE_CHECKING:
-    from nscl_nl.answering.answers import Answer
+    from nscl_nl.answering.answer import Answer
 
 
 def word_notes(read: Reading | Results, in_app: bool = False) -> list[str]:

@@ -111,5 +111,6 @@ def results_as_json(results: Results) -> dict[str, object]:
 def print_trace(steps: "tuple[Step, ...]") -> None:
     for number, step in enumerate(steps, 1):
         chance = "" if step.probability is None else f" ({step.probability:.2f})"
-        line = f"  {number}. {step.operation}: {step.text} -> {step.result}{chance}  {_objects(step.objects)}"
+        sources = f"  [{step.sources_line}]" if step.source else ""
+        line = f"  {number}. {step.operation}: {step.text} -> {step.result}{chance}{sources}  {_objects(step.objects)}"
         print_lines(line.rstrip())

@@ -1,6 +1,7 @@
 """How likely an answer is from the question alone."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
@@ -44,7 +45,18 @@ class Prior(nn.Module):
         fit = wanted @ self.answer_projection(self.vocabulary.mean(answer_words)).T
         return fit + self.bias[numbers] + ECHO_GAIN * echo_weight * echoed
 
+    @cached_property
+    def _known(self) -> Tensor:
+        return self.encode_answers(self.answers)
+
+    def _known_logits(self, question: str) -> Tensor:
+        return self.logits(self.vocabulary.encode([question], QUESTION_WORDS), self._known)[0]
+
+    def likeliest(self, question: str) -> list[str]:
+        """All the answers that it knows, likeliest first."""
+        return [self.answers[k] for k in self._known_logits(question).argsort(descending=True, stable=True).tolist()]
+
     def forward(self, question: str, candidates: Sequence[str]) -> Tensor:
-        """Log-probabilities over the candidates."""
+        """Each candidate's log-probability among all known answers, so that it does not depend on the others."""
         logits = self.logits(self.vocabulary.encode([question], QUESTION_WORDS), self.encode_answers(candidates))
-        return logits[0].log_softmax(0)
+        return (logits[0] - self._known_logits(question).logsumexp(0)).clamp(max=0)

@@ -21,10 +21,10 @@ class ParseRanker(nn.Module):
         for reading in readings:
             known = [self._numbers[feature] for feature in reading.features if feature in self._numbers]
             logits.append(self.weights[known].sum() - reading.rank)
-        return torch.stack(logits).log_softmax(0)
+        return torch.stack(logits).log_softmax(0) if logits else torch.zeros(0)
 
     def ranked(self, readings: Sequence[Reading]) -> list[Reading]:
         """The readings with their probabilities, best first."""
-        chances = self(readings).exp().tolist() if readings else []
+        chances = self(readings).exp().tolist()
         weighed = (replace(reading, probability=chance) for reading, chance in zip(readings, chances, strict=True))
         return sorted(weighed, key=lambda reading: -reading.probability)

@@ -15,13 +15,13 @@ NO_OPINION = -math.log(10)  # For what cannot be counted, as though ten numbers 
 LONGEST_NUMBER = 9  # In digits. A longer one is no count, and is treated as a word.
 
 
-def _is_number(answer: str) -> bool:
+def is_number(answer: str) -> bool:
     return answer.isdecimal() and len(answer) <= LONGEST_NUMBER
 
 
 def is_word(answer: str) -> bool:
     """Whether an answer is one that a `Query` could give: neither a truth nor a number."""
-    return answer not in ("yes", "no") and not _is_number(answer)
+    return answer not in ("yes", "no") and not is_number(answer)
 
 
 def has_right_type(log_p: Tensor) -> Tensor:
@@ -30,7 +30,7 @@ def has_right_type(log_p: Tensor) -> Tensor:
 
 
 def _counts(run: Execution, program: p.Count, candidates: Sequence[str]) -> tuple[Tensor, dict[str, int]]:
-    places = {answer: min(int(answer), LARGEST_COUNT) for answer in candidates if _is_number(answer)}
+    places = {answer: min(int(answer), LARGEST_COUNT) for answer in candidates if is_number(answer)}
     values = log_of(run.counts(program.objects, max(places.values(), default=0) + 1)[0])
     noun = p.head_noun(program.objects)
     if noun and not run.concepts.can_count(noun, run.batch.labels):
@@ -38,14 +38,13 @@ def _counts(run: Execution, program: p.Count, candidates: Sequence[str]) -> tupl
     return values, places
 
 
-def _rewordings(program: p.Choose, candidates: Sequence[str]) -> dict[str, int]:
-    """Which option each candidate means: "left side" is the first of "on the left" and "on the right"."""
-    shared = set(program.first.split()) & set(program.second.split())
-    places: dict[str, int] = {}
-    for place, option in enumerate((program.first, program.second)):
-        telling = set(option.split()) - shared or {option}
-        places |= {answer: place for answer in candidates if telling & set(answer.split())}
-    return places
+def option_meant(answer: str, options: Sequence[str]) -> str | None:
+    """Which option an answer means: "left side" is the first of "on the left" and "on the right"."""
+    if answer in options:
+        return answer
+    shared = set.intersection(*(set(option.split()) for option in options))
+    meant = [option for option in options if (set(option.split()) - shared) & set(answer.split())]
+    return meant[0] if len(meant) == 1 else None
 
 
 def candidate_scores(run: Execution, program: p.Program, candidates: Sequence[str]) -> Tensor:
@@ -58,5 +57,6 @@ def candidate_scores(run: Execution, program: p.Program, candidates: Sequence[st
         assert isinstance(program, p.Word)
         values, places = run(program)[0], {word: k for k, word in enumerate(run.words(program))}
         if isinstance(program, p.Choose):
-            places = _rewordings(program, candidates) | places
+            meant = {answer: option_meant(answer, run.words(program)) for answer in candidates}
+            places = {answer: places[option] for answer, option in meant.items() if option}
     return torch.cat([values, torch.tensor([NEVER])])[[places.get(answer, -1) for answer in candidates]]

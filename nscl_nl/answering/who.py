@@ -1,53 +1,99 @@
-"""Answers "Who is this?" with the names that the library was taught, which no other model can know."""
+"""The people and pets that only a library knows: those that it was taught, and those tagged in a photo's metadata."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
-from nscl_nl.answering.attempt import Attempt
+from nscl_nl.answering.answer import Answer, stated
 from nscl_nl.answering.candidates import normalised
+from nscl_nl.answering.sources import METADATA, source_of
+from nscl_nl.batch import Batch
+from nscl_nl.concepts.nouns import Tree
+from nscl_nl.concepts.taught import Taught
+from nscl_nl.evidence.sources import marks_on
+from nscl_nl.executor import Execution
 from nscl_nl.explanation import Explanation, Step
+from nscl_nl.parsers.language import claims
 from nscl_nl.parsers.language import program as p
-from nscl_nl.parsers.language.wording import things
+from nscl_nl.parsers.language.wording import ProperName, things
+from nscl_nl.scene import PhotoScene
 
 ASKS_WHO = re.compile(r"\s*(?:please |(?:can you )?tell me )?who(?:m|\W?s)?\b", re.IGNORECASE)
 NAMED_FROM = 0.4  # The probability from which a name is given, as it is for a search's match.
+PERSON = p.every("person")
 
 
-@dataclass(frozen=True)
-class Named:
-    program: p.Truth
-    answer: str
-    confidence: float
-    trace: tuple[Step, ...]
+def tagged_people(scene: PhotoScene) -> tuple[str, ...]:
+    tags = scene.layers.get(claims.NAMED.source)
+    return tags.people if tags else ()
 
 
-def _is_there(name: str, program: p.Program | None) -> p.Truth | None:
+def with_tagged_names(node: Tree, concepts: Taught) -> Tree:
+    """The same program, in which a name also means whoever is tagged with it. An untaught name means only that."""
+
+    def change(part: p.Node) -> p.Node:
+        match part:
+            case p.Exist(p.Filter(p.Scene(), ProperName() as name)):  # They may be tagged and yet have no box.
+                return p.Or(part, claims.NAMED.of(name)) if concepts.meaning(name) else claims.NAMED.of(name)
+            case p.Filter(p.Scene(), ProperName() as name) if not concepts.meaning(name):
+                return p.Marked(PERSON, claims.NAMED.of(name))
+        return part.with_children(change)
+
+    return change(node)  # type: ignore[return-value]
+
+
+def _is_the_one(name: str, is_tagged: bool, program: p.Program | None, scene: PhotoScene) -> p.Truth | None:
     """That the one asked about has this name."""
+    tag = claims.NAMED.of(name.lower())
     match program:
-        case p.Query(p.Unique(objects), "name"):
+        case p.Query(p.Unique(objects), "name") if not is_tagged:
             return p.Exist(p.Intersection(p.every(name), objects))
+        case p.Query(p.Unique(objects), "name"):
+            # A tag with no box says which person is meant only if there is just one.
+            is_placed = any(marks_on(tag, scene)) or [*scene.likely_objects().values()].count("person") == 1
+            return p.Exist(p.Marked(objects, tag)) if is_placed else None
         case p.QueryPhoto("name"):
-            return p.Exist(p.every(name))
+            return tag if is_tagged else p.Exist(p.every(name))
     return None
 
 
-def answer_who(attempt: Attempt, names: Sequence[str]) -> Named | None:
+def _forms(name: str) -> tuple[str, str]:
+    """A first name alone, and the whole name."""
+    return name.lower().split()[0], name.lower()
+
+
+def _listed(names: Sequence[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def answer_who(
+    question: str, program: p.Program | None, concepts: Taught, batch: Batch, choices: Sequence[str]
+) -> Answer | None:
     """Everyone who fits, from left to right; or of the choices, the likeliest. None if nobody known does."""
-    if not ASKS_WHO.match(attempt.question):
+    if not ASKS_WHO.match(question):
         return None
-    offered = [name for name in names if not attempt.choices or normalised(name) in attempt.choices]
-    truths = {name: truth for name in offered if (truth := _is_there(name, attempt.program))}
-    chances = {name: float(attempt.run(truth).exp()) for name, truth in truths.items()}
+    scene, run = batch.scenes[0], Execution(concepts, batch)
+    tagged = tagged_people(scene)
+    spoken_for = {word for name in tagged for word in _forms(name)}
+    shown = {name: name for name in tagged}
+    shown |= {name: things(p.every(name)) for name in concepts.individuals() if name not in spoken_for}
+    if choices:
+        typed = {normalised(choice): choice for choice in choices}
+        shown = {name: typed[form] for name in shown for form in _forms(name) if form in typed}
+    truths = {name: truth for name in shown if (truth := _is_the_one(name, name in tagged, program, scene))}
+    chances = {name: float(run(truth).exp()) for name, truth in truths.items()}
     found = sorted((name for name in chances if chances[name] >= NAMED_FROM), key=lambda name: -chances[name])
     if not found:
         return None
-    explanation = Explanation(attempt.run)
-    found = found[:1] if attempt.choices else found
-    found.sort(key=lambda name: min((each.box[0] for each in explanation.evidence(truths[name])[0]), default=0))
-    program = truths[found[0]]
-    for name in found[1:]:
-        program = p.And(program, truths[name])
-    *others, last = (attempt.choices.get(normalised(name)) or things(p.every(name)) for name in found)
-    answer = f"{', '.join(others)} and {last}" if others else last
-    return Named(program, answer, float(attempt.run(program).exp()), explanation.steps(program))
+    explanation = Explanation(run)
+    boxes = {name: explanation.evidence(truths[name])[0] for name in (found[:1] if choices else found)}
+    found = sorted(boxes, key=lambda name: min((each.box[0] for each in boxes[name]), default=0))
+    whole, steps = truths[found[0]], dict[p.Node, Step]()
+    for name in found:
+        whole = p.And(whole, truths[name]) if name != found[0] else whole
+        steps |= explanation.steps_by_node(truths[name])
+    trace = [replace(step, source=source_of(node, concepts, batch.labels)) for node, step in steps.items()]
+    source = METADATA if set(found) <= set(tagged) else source_of(truths[found[-1]], concepts, batch.labels)
+    last = Step("Who", "their names", float(run(whole).exp()), _listed([shown[name] for name in found]), source=source)
+    return stated(question, whole, [*trace, last])

@@ -18,11 +18,12 @@ from nscl_nl.concepts.nouns import detector_link
 from nscl_nl.concepts.operators import ATTRIBUTES, SCALE, SHIFT, OperatorConcepts, attribute_number
 from nscl_nl.concepts.whitening import Whitening
 from nscl_nl.executor import Concepts
-from nscl_nl.logspace import NEVER, logit
+from nscl_nl.logspace import NEVER, log_of, logit
 from nscl_nl.parsers.language import program as p
 
 OPERATOR_SHARE = 0.3  # Of the operators' logit. A few thousand questions cannot outweigh what SigLIP saw.
 UNTRAINED_LOGIT = -SHIFT / SCALE  # An operator's logit at a cosine of zero, which should correct nothing.
+UNDETECTED_THING = 0.02  # That a segment is one whole thing. There are 24 of them, to a few detections.
 CONCEPT_KINDS = Features("detector_class", "other_noun", "modifier", "relation", "whole_photo")
 # Naming starts from the region's and the photo's embeddings, with the detector at half their weight.
 NAMING_START = NAMING_FEATURES.weights(
@@ -70,7 +71,11 @@ class Blended:
         if words[1] in EXACT:
             return holds
         logits = self._operators.relation_logits(batch, words[1], first, second)
-        return self._corrections.corrected("relation", holds, logits)
+        holds = self._corrections.corrected("relation", holds, logits)
+        for noun, regions in ((words[0], first), (words[2], second)):
+            if noun is None:  # No noun rules out the patch of sky beside a hand, or the detector's faint boxes.
+                holds = holds + log_of(batch.class_scores[regions, 0].clamp(min=UNDETECTED_THING))
+        return holds
 
     def name(self, batch: Batch, attribute: str, noun: str | None, candidates: Sequence[str]) -> Tensor:
         weights = self._corrections.naming[attribute_number(attribute)][batch.is_photo.long()]  # [R, features]

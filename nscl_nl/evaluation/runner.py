@@ -13,6 +13,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from nscl_nl.answering.reader import READER
 from nscl_nl.atomic import write_whole
 from nscl_nl.batch import Batch
 from nscl_nl.concept_file import ConceptFile
@@ -22,7 +23,6 @@ from nscl_nl.evaluation.summary import NEEDED, Summary, summarise
 from nscl_nl.evidence.scene_cache import SceneCache
 from nscl_nl.model import Model
 from nscl_nl.outputs import claim_output
-from nscl_nl.perception.settings import READER
 from nscl_nl.vqa_files import Question
 
 REPORTED = 100  # Questions whose traces the report draws.

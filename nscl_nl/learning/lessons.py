@@ -28,8 +28,9 @@ class Lesson:
     photo: Path
     text: str
     readings: list[Reading]  # In the parser's own order, since training changes their ranking.
-    candidates: list[str]  # Normalised and sorted, as an `Attempt` has them.
+    candidates: list[str]  # Normalised and sorted.
     answer: int
+    has_choices: bool = True  # Otherwise the candidates are only the commonest answers.
 
     @property
     def has_relation(self) -> bool:
@@ -45,7 +46,7 @@ def lesson_of(question: Question, parser: Parser, otherwise: Sequence[str] = ())
     choices = (normalised(choice) for choice in question.choices or otherwise if choice.strip())
     candidates = sorted({answer, *choices})
     readings = parser.read_question(question.text, Additions())
-    return Lesson(question.photo, question.text, readings, candidates, candidates.index(answer))
+    return Lesson(question.photo, question.text, readings, candidates, candidates.index(answer), bool(question.choices))
 
 
 def split_lessons(questions: Sequence[Question], parser: Parser, seed: int) -> tuple[list[Lesson], list[Lesson]]:

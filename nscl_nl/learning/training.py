@@ -21,6 +21,7 @@ from nscl_nl.learning.checkpoint import Checkpoint, Point
 from nscl_nl.learning.glove import RANDOM, starting_vectors
 from nscl_nl.learning.lessons import Lesson, split_lessons
 from nscl_nl.learning.prior_text import read_prior_text
+from nscl_nl.learning.step_weights import fit_mixer
 from nscl_nl.model import Model
 from nscl_nl.outputs import claim_output
 from nscl_nl.parsers import lexicon
@@ -46,7 +47,7 @@ class Plan:
     prior_text: Path | None = None
     epochs: int | None = None
     seed: int = 0
-    calibrate_vlm: bool = False  # Also fit the weight of the vision-language model, which loads it.
+    fits_reader: bool = False  # Also fit how far to trust the reader, which loads it.
 
 
 def _header(
@@ -97,7 +98,7 @@ def _search_to_keep(base: ConceptFile) -> Half[SearchHeader] | None:
     return None if is_shipped else base.search
 
 
-def _claim_out(out: Path, kept: Half[SearchHeader] | None) -> None:
+def claim_concept_file(out: Path, kept: Half[SearchHeader] | None) -> None:
     """Training may replace an earlier answering half, but never a search half, which it could not make again."""
 
     def is_replaceable(path: Path) -> bool:
@@ -118,7 +119,7 @@ def train_concepts(
 ) -> list[Point]:
     """Learn a new answering half on `base`'s search half. `show` gets each new point of the curve."""
     recipe, grounded, kept_search = recipe_named(plan.recipe), base.grounded, _search_to_keep(base)
-    _claim_out(out, kept_search)
+    claim_concept_file(out, kept_search)
     checkpoint = Checkpoint(out)
     extra = read_prior_text(plan.prior_text) if plan.prior_text else []
     if plan.glove and plan.glove != RANDOM and not Path(plan.glove).is_file():
@@ -148,10 +149,11 @@ def train_concepts(
     torch.manual_seed(plan.seed)
     mixing.fit_prior(model.answering.prior, pairs)
     mixing.fit_baseline(model.answering, cache, lessons)
-    curve.append(Point("with prior", 1, curve[-1].loss, round(mixing.fit_mixing(model, cache, held_out), 2)))
+    accuracy = fit_mixer(model, cache, held_out, with_reader=False)
+    curve.append(Point("with prior", 1, curve[-1].loss, round(accuracy, 2)))
     show(curve[-1])
-    if plan.calibrate_vlm:
-        mixing.fit_vlm_vote(model, cache, held_out)
+    if plan.fits_reader:
+        fit_mixer(model, cache, held_out, with_reader=True)
     save_answering_half(out, header, model.answering, kept_search)
     checkpoint.remove()
     return curve

@@ -19,8 +19,9 @@ from torch import Tensor, nn
 
 from nscl_nl.errors import UserError
 from nscl_nl.media.samples import sample_photos
-from nscl_nl.perception.networks import Detr, Head, Patches, ReaderEyes, scale_rows, tower_of
-from nscl_nl.perception.pixels import ENCODER_SIDE, READER_SIDE, detector_pixels
+from nscl_nl.perception.networks import Detr, Head, Patches, scale_rows, tower_of
+from nscl_nl.perception.pixels import ENCODER_SIDE, detector_pixels
+from nscl_nl.perception.reader_graphs import write_reader
 from nscl_nl.perception.text import TOKENS
 from nscl_nl.runtime.cache import downloaded, onnx_runtime, pretrained
 
@@ -116,19 +117,11 @@ def detr(model: str, folder: Path) -> None:
     quantise_linear_layers(folder / "detr.onnx", "/mlp/")  # the attention layers too would cost half a point of AP
 
 
-def reader(model: str, folder: Path) -> None:
-    whole = pretrained(
-        transformers.AutoModelForImageTextToText, model, attn_implementation="eager", dtype=torch.float32
-    )
-    export(ReaderEyes(whole.model), torch.zeros(1, 3, READER_SIDE, READER_SIDE), folder / "reader.onnx")
-    del whole
-    quantise_linear_layers(folder / "reader.onnx", "/layers")
-
-
 if __name__ == "__main__":
     onnx_runtime()
     torch.set_grad_enabled(False)
     try:
-        {"vision": vision, "text": text, "detr": detr, "reader": reader}[sys.argv[1]](sys.argv[2], Path(sys.argv[3]))
+        parts = {"vision": vision, "text": text, "detr": detr, "vlm": write_reader}
+        parts[sys.argv[1]](sys.argv[2], Path(sys.argv[3]))
     except UserError as error:
         sys.exit(str(error))

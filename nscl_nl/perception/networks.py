@@ -77,16 +77,3 @@ class Detr(nn.Module):
         found = self.model(pixel_values=pixels)
         outputs = found.logits.softmax(-1)[..., :-1], found.pred_boxes, found.last_hidden_state
         return tuple(output.flatten(0, 1) for output in outputs)
-
-
-class ReaderEyes(nn.Module):
-    """The reader's image encoder, for one full tile, up to the tokens that its language model takes."""
-
-    def __init__(self, model: Any) -> None:
-        super().__init__()
-        self.tower, self.connector = scale_rows(model.vision_model), model.connector
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        embeddings = self.tower.embeddings
-        patches = embeddings.patch_embedding(pixels).flatten(2).transpose(1, 2) + embeddings.position_embedding.weight
-        return self.connector(self.tower.post_layernorm(self.tower.encoder(patches).last_hidden_state))

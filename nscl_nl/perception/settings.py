@@ -12,7 +12,6 @@ DETECTOR = "facebook/detr-resnet-50"
 DETECTRON2 = "detectron2:"
 LEARNED = "learned:"  # Then a concept file's fingerprint, a colon and its path. The file holds the detector.
 ENCODER = "google/siglip2-base-patch16-224"
-READER = "HuggingFaceTB/SmolVLM-256M-Instruct"
 OCR = "PP-OCRv6"
 OCR_PIXELS = 1200 * 1600  # Text is looked for at this size, at which the body of a whole page can be read.
 FAINTEST = 0.1  # boxes below this score are almost never objects

@@ -29,7 +29,6 @@ FILES_OF_PART = {
     "detr": ("detr.onnx", "labels.json"),
     "vision": ("patches.onnx", "head.onnx"),
     "text": ("text.onnx", "tokens.npy", "tokenizer.model"),
-    "reader": ("reader.onnx",),
     "vlm": ("image.onnx", "language.onnx", "tokens.npy", "tokenizer.json"),
 }
 

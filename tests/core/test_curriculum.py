@@ -29,7 +29,7 @@ def lesson(candidates, answer, *programs):
 
 
 COLOUR = lesson(["blue", "red"], "red", p.Query(p.Unique(DOG), "colour"))
-RELATION = lesson(["no", "yes"], "yes", p.BelongTo(p.Unique(DOG), p.Related(DOG, "near", CAT)))
+RELATION = lesson(["no", "yes"], "yes", p.BelongTo(p.Unique(DOG), p.Related(DOG, "chasing", CAT)))
 AMBIGUOUS = lesson(["2", "red"], "red", p.Count(DOG), p.Query(p.Unique(CAT), "colour"))
 HOPELESS = lesson(["2", "red"], "red", p.Count(DOG))
 
@@ -41,7 +41,7 @@ PARSING = {"ranker.weights"}
 
 def new_model(recipe):
     torch.manual_seed(0)
-    words = ["blue", "cat", "dog", "near", "red"]
+    words = ["blue", "cat", "dog", "chasing", "red"]
     header = AnsweringHeader(recipe.name, words, words, ["yes"], ["rule 0", "rule 1"], detector_features=FEATURES)
     return starting_model(recipe, header, ConceptFile().grounded, "random")
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from nscl_nl.answering.reader import READER
 from nscl_nl.perception import settings
 from nscl_nl.runtime.hub import REVISIONS
 
@@ -95,7 +96,7 @@ def contents(folder):
 
 
 def test_every_default_model_is_pinned():
-    assert {settings.DETECTOR, settings.ENCODER, settings.READER} <= set(REVISIONS)
+    assert {settings.DETECTOR, settings.ENCODER, READER} <= set(REVISIONS)
 
 
 def test_the_pinned_revision_is_fetched_once_and_nothing_is_reported(hub):

@@ -1,17 +1,18 @@
 """The int8 models against the float ones, on real photos."""
 
 import numpy as np
+import pytest
 import torch
 import transformers
 
 from nscl_nl import boxes
-from nscl_nl.answering.vlm import vision_language_model
+from nscl_nl.answering.reader import READER, reader
 from nscl_nl.batch import Batch
 from nscl_nl.evidence.perceiver import Perceiver
 from nscl_nl.media.photo import open_photo
 from nscl_nl.perception.detectors import DefaultDetector, HubDetector
 from nscl_nl.perception.encoder import RegionEncoder
-from nscl_nl.perception.settings import DETECTOR, ENCODER, READER, Perception
+from nscl_nl.perception.settings import DETECTOR, ENCODER, Perception
 from nscl_nl.perception.text import text_encoder
 from nscl_nl.runtime import cache
 
@@ -56,10 +57,18 @@ def test_the_reader_agrees_with_the_float_model_and_its_chat_template(photos):
         ).input_ids
         whole = model(torch.cat([inputs.input_ids, answer], 1), pixel_values=inputs.pixel_values)
         exact.append(whole.logits[0, -answer.shape[1] - 1 : -1].log_softmax(1).gather(1, answer.T).sum())
-    assert len(vision_language_model()._prompt(photo, question)) == inputs.input_ids.shape[1]
-    torch.testing.assert_close(
-        vision_language_model().score(photo, question, choices), torch.stack(exact).log_softmax(0), atol=1, rtol=0
-    )
+    scores = reader().score(photo, question, choices)
+    assert list(scores.values()) == pytest.approx([float(each) for each in exact], abs=0.3, rel=0.15)
+    written, score = next(iter(reader().write(photo, question).items()))
+    assert (written, score) == ("Spoon", pytest.approx(scores["spoon"], abs=0.1))
+
+
+def test_the_reader_scores_a_long_list_in_parts_as_it_does_at_once(photos, monkeypatch):
+    asked = photos / "coffee.png", "What is this? <end_of_utterance>", ["a cup of tea", "a cup of coffee", "a cat"]
+    at_once = reader().score(*asked)
+    monkeypatch.setattr("nscl_nl.answering.reader.TOKENS_A_PASS", 1)
+    assert reader().score(*asked) == pytest.approx(at_once, abs=0.3)
+    assert max(at_once, key=at_once.get) == "a cup of coffee"
 
 
 def test_a_stored_scene_keeps_its_vectors(photos):

@@ -12,9 +12,8 @@ from sample_questions import NOUNS, write_questions
 from nscl_nl.concept_file import ConceptFile, read_halves, save_search_half
 from nscl_nl.evaluation import runner
 from nscl_nl.evaluation.accuracy import Share, calibration_error, vqa_accuracy
-from nscl_nl.executor import Execution
 from nscl_nl.index import Library, UserError
-from nscl_nl.learning import curriculum, mixing
+from nscl_nl.learning import curriculum, mixing, step_weights
 from nscl_nl.learning.glove import read_glove
 from nscl_nl.learning.prior_text import read_prior_text
 from nscl_nl.learning.training import Plan, train_concepts
@@ -87,13 +86,6 @@ def test_calibration_error():
     assert calibration_error([1, 1, 0.25, 0.25], [True, False, True, False]) == pytest.approx(0.375)
 
 
-def test_eval_executes_each_question_once(files, tmp_path, monkeypatch):
-    started, start = [], Execution.__init__
-    monkeypatch.setattr(Execution, "__init__", lambda *arguments: started.append(arguments) or start(*arguments))
-    runner.run_evaluation(read_vqa(*files)[:3], ConceptFile(), None, tmp_path / "out.json", symbolic=True)
-    assert len(started) == 3
-
-
 @pytest.mark.parametrize(
     ("name", "content"),
     [
@@ -127,7 +119,8 @@ def test_training_overwrites_no_file_of_the_users(name, files, tmp_path):
 
 
 def test_training_answers_writes_only_what_it_learned(files, tmp_path, monkeypatch):
-    monkeypatch.setattr(mixing, "minimise", lambda *_, **__: None)  # What the weights become does not matter here.
+    for module in (mixing, step_weights):  # What the weights become does not matter here.
+        monkeypatch.setattr(module, "minimise", lambda *_, **__: None)
     questions, plan, shipped = read_vqa(*files), Plan(glove="random"), ConceptFile()
     train_concepts(questions, plan, shipped, tmp_path / "out")
     assert read_halves(tmp_path / "out")[0] is None

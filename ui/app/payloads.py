@@ -14,17 +14,10 @@ from nscl_nl.ui.app.wording import as_text, for_app
 from nscl_nl.ui.messages import clock
 
 if TYPE_CHECKING:
-    from nscl_nl.answering.answers import Answer
+    from nscl_nl.answering.answer import Answer
     from nscl_nl.explanation import Found, Step
 
 Json = dict[str, Any]
-
-WHO = {
-    "program": "the program",
-    "reader": "the reader model",
-    "text": "the text read in the photo",
-    "prior": "the usual answers to such questions",
-}
 
 
 def inline_jpeg(jpeg: bytes) -> str:
@@ -93,7 +86,7 @@ def answer(given: "Answer") -> Json:
     return {
         "question": as_text(given.question),
         "answer": as_text(given.answer),
-        "by": f"{given.confidence:.0%} confident. Answered by {WHO[given.answered_by]}.",
+        "by": f"{given.confidence:.0%} confident. Answered by {given.by_line}.",
         "notes": [*map(for_app, given.notes)],
         "steps": steps(given.trace),
     }

@@ -23,7 +23,7 @@ from nscl_nl.learning.paper import parsing, perceiving
 from nscl_nl.learning.paper.course import Course, Lesson, held_out_images, is_about_words
 from nscl_nl.learning.paper.finding import BoxLessons, share_found
 from nscl_nl.learning.paper.rounds import Round
-from nscl_nl.learning.training import SEEDS_A_RUN, _claim_out
+from nscl_nl.learning.training import SEEDS_A_RUN, claim_concept_file
 from nscl_nl.media.photo import content_key
 from nscl_nl.paper_model import PaperWeights
 from nscl_nl.parsers.learned.words import CLEVR_WORDS, ConceptWords, Kind
@@ -160,7 +160,7 @@ def train_paper(
     show: Callable[[Point], None] = log.info,
 ) -> list[Point]:
     """If `base` is of this recipe too, it goes on learning. `show` gets each new point of the curve."""
-    _claim_out(out, None)
+    claim_concept_file(out, None)
     checkpoint, listed = Checkpoint(out), read_words(plan.words or CLEVR_WORDS)
     questions = [question for question in questions if (question.answer or "").strip()]
     images = sorted({question.photo for question in questions})

@@ -1,0 +1,40 @@
+"""The things that must be in a photo for a part of a program to hold."""
+
+from collections.abc import Iterator
+
+from nscl_nl.answering.kinds import is_visible_thing
+from nscl_nl.concepts.vocabulary import tokens
+from nscl_nl.parsers import lexicon
+from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.language.wording import ProperName
+
+Needs = tuple[str, ...]  # Nouns, of which any one will do: "the cat or the dog".
+
+
+def nouns_needed(node: p.Node) -> Iterator[Needs]:
+    """What must be in the photo for a set to have a member. What it excludes need not be."""
+    match node:
+        case p.Filter(p.Scene(), noun):
+            yield (noun,)
+        case p.Union(first, second):
+            if (one := p.head_noun(first)) and (other := p.head_noun(second)):
+                yield one, other
+        case p.FilterMost(p.Union(first, second)):  # "Which is bigger, the cat or the dog?" needs both.
+            yield from (*nouns_needed(first), *nouns_needed(second))
+        case p.Exclude(inner):
+            yield from nouns_needed(inner)
+        case p.Marked():
+            return
+        case _:
+            for part in node.arguments:
+                if isinstance(part, p.Objects | p.Object | p.Exist):
+                    yield from nouns_needed(part)
+
+
+def can_be_missing(noun: str, question: str) -> bool:
+    """A misread phrase, such as "kid eat", is in no photo. Nor need "who" be a person, or "he" a man."""
+    if isinstance(noun, ProperName):
+        return True
+    last_word = noun.split()[-1]
+    is_typed = any(lexicon.singular(word) == last_word or word == last_word for word in tokens(question))
+    return is_typed and is_visible_thing(noun) and lexicon.entry(last_word).noun > 0
