@@ -43,7 +43,7 @@ def path_list(hits: Sequence[Hit], end: bytes = b"\n") -> bytes:
     return b"".join(os.fsencode(path) + end for hit in hits for path in hit.paths)
 
 
-def _as_text(texts: Iterable[str]) -> str:
+def as_cell(texts: Iterable[str]) -> str:
     return FORMULA_START.sub(r"\1'", ", ".join(texts)).encode(errors="replace").decode()
 
 
@@ -57,8 +57,8 @@ def as_csv(hits: Sequence[Hit]) -> bytes:
     csv.writer(text).writerow(["path", "score", "match", "taken", "objects", "offline", "moment", *headings])
     table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     for hit in hits:
-        labels = _as_text(found.label for found in hit.objects)
-        details = [_as_text(hit.details.get(heading, ())) for heading in headings]
+        labels = as_cell(found.label for found in hit.objects)
+        details = [as_cell(hit.details.get(heading, ())) for heading in headings]
         cells = [round(hit.score, 4), hit.match, hit.taken or "", labels, hit.offline, hit.moment, *details]
         table.writerows([path.absolute(), *cells] for path in hit.paths)
     return text.getvalue().encode("utf-8-sig", "surrogateescape")  # Excel needs the mark to read UTF-8

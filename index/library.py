@@ -6,7 +6,7 @@ finds any photo's scene.
 
 import os
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,9 +18,11 @@ from nscl_nl.concept_file import ConceptFile
 from nscl_nl.evidence.faces import FACES
 from nscl_nl.evidence.source import Vocabulary
 from nscl_nl.evidence.sources import fact_rules, senses_of
-from nscl_nl.index import upkeep
+from nscl_nl.index import asking, upkeep
 from nscl_nl.index.background import BackgroundIndexing
 from nscl_nl.index.browsing import Browsing
+from nscl_nl.index.collection import Collection, CollectionAnswer
+from nscl_nl.index.exclusions import Exclusions
 from nscl_nl.index.files import real_path
 from nscl_nl.index.lessons import Lessons
 from nscl_nl.index.named_faces import teach_named_faces
@@ -40,7 +42,7 @@ from nscl_nl.perception.settings import Perception, detector_name
 from nscl_nl.scene import Box
 
 if TYPE_CHECKING:
-    from nscl_nl.answering.answers import Answer
+    from nscl_nl.answering.answer import Answer
     from nscl_nl.explanation import Step
     from nscl_nl.index.finder import Finder
 
@@ -164,12 +166,23 @@ class Library:
     def parse(self, text: str, *, question: bool | None = None) -> list[Reading]:
         """The readings of a search or a question, best first. `question` is guessed from the wording if not given."""
         check_length(text)
-        vocabulary = Terms(self._store) if self.exists else Vocabulary()
         model = self.concepts.model
-        additions = Additions(self._store.words.names(), fact_rules(vocabulary), partial(senses_of, vocabulary))
         is_question = model.parser.is_question(text) if question is None else question
-        found = model.read_question(text, additions) if is_question else []
-        return found if found or question else model.parser.read_search(text, additions)
+        found = self._read_question(text) if is_question else []
+        return found if found or question else model.parser.read_search(text, self._additions())
+
+    @property
+    def _vocabulary(self) -> Vocabulary:
+        return Terms(self._store) if self.exists else Vocabulary()
+
+    def _additions(self, more_names: Sequence[str] = ()) -> Additions:
+        names, vocabulary = [*dict.fromkeys([*self._store.words.names(), *more_names])], self._vocabulary
+        return Additions(names, fact_rules(vocabulary), partial(senses_of, vocabulary))
+
+    def _read_question(self, text: str, tagged: Sequence[str] = ()) -> list[Reading]:
+        """`tagged` are the people in the metadata of the photo that is asked about, which may be in no library."""
+        names = asking.tagged_names_in(text, self._vocabulary, tagged)
+        return self.concepts.model.read_question(text, self._additions(names))
 
     def search(
         self,
@@ -249,11 +262,31 @@ class Library:
         """Answer a question about any photo. With `symbolic`, the reader model is never loaded."""
         readings = self.parse(question, question=True)
         from nscl_nl.answering.from_text import layers_needed
+        from nscl_nl.answering.who import tagged_people
         from nscl_nl.batch import Batch
 
         scene = self._scenes.of(_path(photo), also=[*layers_needed(question, readings), *self._face_layer()])
+        if tagged := tagged_people(scene):
+            readings = self._read_question(question, tagged)
         image, taught = None if symbolic else _path(photo), self._store.words.meanings()
-        return self.concepts.model.ask(question, readings, Batch([scene]), [*choices], taught, image)
+        answer = self.concepts.model.ask(question, readings, Batch([scene]), [*choices], taught, image)
+        return replace(answer, reading=readings[0] if readings else None)
+
+    def ask_each(
+        self, question: str, photos: Iterable[PathLike], choices: Iterable[str] = (), *, symbolic: bool = False
+    ) -> Iterator[asking.Row]:
+        """Put one question to each photo in turn. One that cannot be read has a row with its error."""
+        ask = partial(self.ask, question=question, choices=[*choices], symbolic=symbolic)
+        return asking.ask_each(ask, map(_path, photos))
+
+    def photos_in(self, folder: PathLike) -> list[Path]:
+        """The photos in any folder and below it, but for those that the library's patterns leave out."""
+        return asking.photos_in(real_path(folder), Exclusions(self._store.files.folders() if self.exists else {}))
+
+    def ask_collection(self, question: str, scope: Scope = EVERYWHERE) -> CollectionAnswer:
+        """Answer a question about all the photos: how many show a thing, or when, where and of whom they are."""
+        search = partial(self.search, top=None, scope=scope, explain=False)
+        return Collection(self._store, self.browse, self.taught, scope, search, self.commonest).answer(question)
 
     def teach(
         self,

@@ -16,7 +16,7 @@ from typing import Any, NoReturn, get_args
 from nscl_nl.errors import UserError
 from nscl_nl.index.results import Sort
 from nscl_nl.ui import server
-from nscl_nl.ui.commands import queries, teaching, training, upkeep
+from nscl_nl.ui.commands import asking, queries, teaching, training, upkeep
 from nscl_nl.ui.terminal import one_line, print_lines
 
 
@@ -65,6 +65,19 @@ def _add_search(search: argparse.ArgumentParser) -> None:
                        ("csv", "a table"), ("coco", "every box of the things named, as COCO JSON")):  # fmt: skip
         output.add_argument(f"--{name}", dest="format", action="store_const", const=name, help=f"print {text}")
     search.add_argument("--copy-to", type=Path, metavar="FOLDER", help="copy the photos there, never overwriting")
+
+
+def _add_ask(ask: argparse.ArgumentParser) -> None:
+    ask.usage = "nscl ask [PHOTO | FOLDER | --search TEXT] QUESTION [options]"
+    ask.add_argument("text", nargs="+", metavar="QUESTION", help="English, or a program")
+    ask.set_defaults(takes_text=True)
+    ask.add_argument("--choice", action="append", default=[], help="a possible answer; repeat for each")
+    ask.add_argument("--symbolic", action="store_true", help="never load the reader model")
+    ask.add_argument("--search", metavar="TEXT", help="ask about each photo that this search finds")
+    amount = ask.add_mutually_exclusive_group()
+    amount.add_argument("--top", type=positive, metavar="N", help="at most N photos (default: 20 of a search's)")
+    amount.add_argument("--all", action="store_true", help="every match of the search")
+    ask.add_argument("--csv", action="store_true", help="print a table")
 
 
 def _add_teach(teach: argparse.ArgumentParser) -> None:
@@ -127,12 +140,7 @@ def build_parser() -> Parser:
 
     _add_search(command("search", queries.search, "find photos and videos"))
 
-    ask = command("ask", queries.ask, "answer a question about a photo")
-    ask.add_argument("photo", type=Path)
-    ask.add_argument("text", nargs="+", metavar="question", help="English, or a program")
-    ask.set_defaults(takes_text=True)
-    ask.add_argument("--choice", action="append", default=[], help="a possible answer; repeat for each")
-    ask.add_argument("--symbolic", action="store_true", help="never load the reader model")
+    _add_ask(command("ask", asking.ask, "answer a question about a photo, about each of many, or about the library"))
 
     parse = command("parse", queries.parse, "show how a search or a question is read")
     parse.add_argument("text", nargs="*")

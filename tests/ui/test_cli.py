@@ -134,7 +134,7 @@ def test_an_offline_photo_is_marked_and_not_copied(nscl, photos, tmp_path, monke
 def test_ask_gives_a_trace(nscl, photos):
     answer = json.loads(nscl("ask", photos / "coffee.png", "How many cups are there?", "--symbolic", "--json")[1])
     assert (answer["answer"], answer["answered_by"]) == ("1", "program")
-    assert [step["operation"] for step in answer["trace"]] == ["Filter", "Count", "Answer"]
+    assert [step["operation"] for step in answer["trace"]] == ["Filter", "Count"]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The commands that take English: `search`, `parse` and `ask`."""
+"""The commands that take a search: `search` and `parse`."""
 
 import sys
 from argparse import Namespace
@@ -10,8 +10,8 @@ from nscl_nl.index.diagnosis import closest
 from nscl_nl.parsers.language.wording import in_words, unused_note
 from nscl_nl.textfiles import numbered_lines
 from nscl_nl.ui.commands import open_library
-from nscl_nl.ui.messages import coco_note, copy_report, with_word_notes, word_notes
-from nscl_nl.ui.terminal import heading, print_json, print_lines, print_results, print_trace, results_as_json
+from nscl_nl.ui.messages import coco_note, copy_report, word_notes
+from nscl_nl.ui.terminal import heading, print_json, print_lines, print_results, results_as_json
 
 CLOSEST_SHOWN = 5
 FORMATS = {
@@ -118,18 +118,3 @@ def parse(options: Namespace) -> None:
 
     with open_library(options) as library:
         _each_text(options, show, "text")
-
-
-def ask(options: Namespace) -> None:
-    question = " ".join(options.text)
-    with open_library(options) as library:
-        answer = library.ask(options.photo, question, options.choice, symbolic=options.symbolic)
-        answer = with_word_notes(answer, library)
-    if options.json:
-        print_json(answer.as_json())
-        return
-    print_lines(f"{answer.answer}  (confidence {answer.confidence:.2f}, answered by the {answer.answered_by})")
-    if answer.program:
-        print_lines(f"Program: {answer.program}")
-    print_lines(*answer.notes)
-    print_trace(answer.trace)

@@ -71,6 +71,8 @@ def _print_status(found: Status) -> None:
         print_lines(f"Folder: {folder} ({counted(photos, 'photo')}{'' if folder.is_dir() else ', missing'})")
     if found.offline:
         print_lines(f"Offline at the last scan: {counted(found.offline, 'file')}")
+    if found.run and found.run.unread:
+        print_lines(f"Unfinished: {counted(found.run.unread, 'file')} still to read; `nscl index` goes on with them")
     for layer, photos in found.unfinished.items():
         print_lines(f"Unfinished: {layer}, for {counted(photos, 'photo')}; `nscl index` goes on with them")
     if found.deleted:
