@@ -127,6 +127,12 @@ def _options(node: p.Objects, noun: p.Objects) -> list[str]:
     return []
 
 
+def _holds_things(noun: str) -> bool:
+    """As in "a bowl of oranges". WordNet counts a car as a container too."""
+    is_vessel = lexicon.is_kind_of(noun, "container") or lexicon.is_kind_of(noun, "tableware")
+    return is_vessel and not lexicon.is_kind_of(noun, "vehicle")
+
+
 def things(node: p.Node, many: bool = False) -> str:
     """A set or an object, with no article."""
     match node:
@@ -139,6 +145,8 @@ def things(node: p.Node, many: bool = False) -> str:
         case p.Related(subjects, "playing", p.Filter(p.Scene(), game)):
             played = game if lexicon.noun_entry(game).kind == "idea" else one(p.every(game))
             return f"{_before_relation(subjects, many)} playing {played}"
+        case p.Related(subjects, "of", objects) if _holds_things(p.head_noun(subjects) or ""):
+            return f"{_before_relation(subjects, many)} of {things(objects, many=True)}"
         case p.Related(subjects, p.BESIDES, objects):
             is_same = subjects == objects and not many
             # After a relation, a bare "and" would seem to go on with that relation's object.
