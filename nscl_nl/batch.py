@@ -76,7 +76,7 @@ class Batch:
         A box is as likely as not at the detector's threshold, and the whole photo is as likely as its best box.
         """
         scores = self.label_scores(label)[0]
-        logits = scores.logit(SCORE_EPSILON) - torch.tensor(self.profile.threshold).logit()
+        logits = scores.logit(SCORE_EPSILON) - self.profile.threshold_logit
         found = logsigmoid(logits).masked_fill(scores == 0, NEVER)
         return torch.where(self.is_photo, self.best(found), found)
 

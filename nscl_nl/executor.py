@@ -135,7 +135,7 @@ class Execution:
         members = self._only(self.batch.is_detection, self(node))
         if p.head_noun(node) is None:  # no noun weeds out the detector's faint boxes, so its own score must
             profile = self.batch.profile
-            even = DETR_EVEN_LOGIT if profile.is_calibrated else math.log(profile.threshold / (1 - profile.threshold))
+            even = DETR_EVEN_LOGIT if profile.is_calibrated else profile.threshold_logit
             real = logsigmoid(FAINT_BOX_SHARPNESS * (self.batch.class_scores[:, 0].logit(SCORE_EPSILON) - even))
             members = torch.minimum(members, self.batch.pad(real))
         return members

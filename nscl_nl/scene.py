@@ -1,6 +1,7 @@
 """A photo as the executor sees it: regions, each with a box, the detector's opinion and a vector."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -28,6 +29,10 @@ class Profile:
     labels: tuple[str, ...]  # empty text for an id that stands for no class
     is_calibrated: bool  # whether the shipped concepts were calibrated on this very detector
     threshold: float  # the score from which its makers take a box to be real
+
+    @property
+    def threshold_logit(self) -> float:
+        return math.log(self.threshold / (1 - self.threshold))
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
