@@ -21,10 +21,10 @@ from nscl_nl.perception.detectors import RawDetections
 
 FINDER_SIZE = (240, 160)  # Half of CLEVR's size, at which its smallest objects are still about twelve pixels wide.
 STRIDE = 4  # Of the one feature map. It is fine enough to part an object from another that half hides it.
-DUPLICATE_IOU = 0.6
+DUPLICATE_IOU = 0.55  # Two objects of one size overlap more only when one is all but hidden.
 # FCOS's scores are not probabilities. A box is as likely as not to be an object at the first score, and each further
-# step of the second adds one logit.
-EVEN_SCORE, SCORE_STEP = 0.45, 0.025
+# step of the second adds one logit. They were chosen on held-out training images.
+EVEN_SCORE, SCORE_STEP = 0.58, 0.025
 LOWEST_SCORE = EVEN_SCORE - SCORE_STEP  # A scene keeps no box that is less likely than this one.
 MOST_OBJECTS = 20
 THRESHOLD = 0.5  # Of the probabilities that the scores are turned into.

@@ -7,8 +7,8 @@ from itertools import groupby
 import streamlit as st
 
 from nscl_nl.index import Hit, Results
-from nscl_nl.index.entries import Entry
 from nscl_nl.index.diagnosis import NEAR_ENOUGH, closest
+from nscl_nl.index.entries import Entry
 from nscl_nl.index.results import Sort, without_twins
 from nscl_nl.parsers.language.wording import counted, unused_note
 from nscl_nl.ui.app.state import library

@@ -15,9 +15,9 @@ from nscl_nl.media.photo import open_photo
 from nscl_nl.perception.objects import FINDER_SIZE, THRESHOLD, find_objects, finder_pixels
 
 BATCH, RATE = 8, 4e-3
-WINDOW = (192, 112)  # A random part of each image is shown, which varies the positions and leaves out bare ground.
-ZOOM = 0.15  # The window's size varies by this share,
-BRIGHTNESS = 0.2  # and its brightness by this.
+WINDOW = (192, 128)  # A random part of each image is shown, which varies the positions and leaves out bare ground.
+ZOOM = 0.24  # The window's size varies by this share,
+BRIGHTNESS, SATURATION = 0.25, 0.6  # and its colours by these.
 MATCH_IOU = 0.5
 
 
@@ -44,6 +44,7 @@ class BoxLessons:
         corner = (torch.rand(2) * (torch.tensor(FINDER_SIZE) - size + 1)).long()
         (left, top), (right, bottom) = corner.tolist(), (corner + size).tolist()
         shown = pixels[torch.randperm(3), top:bottom, left:right] * (1 + BRIGHTNESS * (2 * torch.rand(()) - 1))
+        shown = shown.lerp(shown.mean(0), SATURATION * torch.rand(()) ** 2)
         shown = nn.functional.interpolate(shown[None], WINDOW[::-1], mode="bilinear")[0]
         found = (found - corner.repeat(2)) * (window / size).repeat(2)
         # FCOS cannot take an image with no box, and a box whose centre is outside the window matches no cell.

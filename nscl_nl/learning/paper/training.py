@@ -49,8 +49,8 @@ class Stage:
     check: Callable[[Course, Sequence[Lesson]], float] = perceiving.share_explained
 
 
-DETECTOR = Stage("detector", 8, 1000)
-OBJECTS = Stage("objects", 6, 700, perceiving.teach_objects, perceiving.is_about_objects)
+DETECTOR = Stage("detector", 12, 1000)
+OBJECTS = Stage("objects", 8, 700, perceiving.teach_objects, perceiving.is_about_objects)
 RELATIONS = Stage("relations", 2, 600, perceiving.teach_relations, perceiving.is_about_relations)
 PARSING = Stage("parsing", 1, 2000, parsing.teach_parser, check=parsing.share_answered)
 JOINT = Stage("joint", 1, 300, parsing.teach_jointly, check=parsing.share_answered)

@@ -1,0 +1,1 @@
+"""The CLEVR training set that the benchmark makes, and the truth that it measures against."""
