@@ -95,6 +95,17 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
+def test_a_download_counts_its_bytes_with_no_terminal(hub):
+    script = """import sys
+from nscl_nl.runtime import activity, cache
+made, new = [], activity.Activity
+activity.Activity = lambda name: made.append(new(name)) or made[-1]
+cache.downloaded(sys.argv[1])
+print(made[0].done, made[0].total, activity.current())"""
+    told = subprocess.check_output([sys.executable, "-P", "-c", script, MODEL], env=hub.environment, text=True)
+    assert told.split() == [str(sum(map(len, FILES.values())))] * 2 + ["None"]
+
+
 def test_every_default_model_is_pinned():
     assert {settings.DETECTOR, settings.ENCODER, READER} <= set(REVISIONS)
 

@@ -1,6 +1,6 @@
 // The address bar, which holds the app's state. Python reads all of it but the grid's position and the open photo.
 
-import { el } from "./dom.js";
+import { el, scroller } from "./dom.js";
 
 const GRID_PARAMETERS = ["at", "photo"];
 const LAST_PHOTOS_ADDRESS = "nscl-photos-address";
@@ -32,8 +32,10 @@ export function isFor(path, parameters) {
 export const announce = () => dispatchEvent(new PopStateEvent("popstate", { state: history.state }));
 
 export function go(address) {
+  const isWithinPhotos = location.pathname === "/" && new URL(address, location.origin).pathname === "/";
   if (location.pathname === "/") sessionStorage.setItem(LAST_PHOTOS_ADDRESS, changed({ photo: null }));
   if (address !== changed({})) history.pushState({}, "", address);
+  if (!isWithinPhotos) scroller().scrollTop = 0; // The grid sees to its own position.
   announce();
 }
 

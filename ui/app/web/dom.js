@@ -29,6 +29,9 @@ export const button = (label, onclick, iconName) =>
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
+/** It is this element that scrolls, and not the window. */
+export const scroller = () => document.querySelector("[data-testid=stMain]");
+
 export const isTyping = (event) => event.target.matches("input, textarea, select");
 
 const mounted = new WeakMap();

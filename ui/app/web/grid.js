@@ -1,7 +1,7 @@
 // The rows of photos. Only those near the window exist as elements, so a library of any size scrolls alike.
 
 import * as address from "./address.js";
-import { el } from "./dom.js";
+import { el, scroller } from "./dom.js";
 import { firstRow, layOut, tileShape } from "./layout.js";
 import { request } from "./server.js";
 import { Tile } from "./tile.js";
@@ -14,7 +14,7 @@ export class Grid {
   constructor(options) {
     this.options = options;
     this.element = el("div.grid", { onkeydown: (event) => this.onKey(event) });
-    this.scroller = document.querySelector("[data-testid=stMain]");
+    this.scroller = scroller();
     this.listing = null;
     this.rows = [];
     this.drawn = new Map(); // from a row's index to its element and tiles
@@ -162,7 +162,7 @@ export class Grid {
       else return;
       event.preventDefault();
     };
-    const pick = picks && ((event) => event.detail <= 1 && picks.toggle(id, event.shiftKey));
+    const pick = picks && ((event) => picks.toggle(id, event.shiftKey));
     return new Tile({ id, score, address: addressOf(id), onOpen: open, onPick: pick });
   }
 

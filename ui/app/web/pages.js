@@ -3,10 +3,12 @@
 import { lastPhotosAddress, link } from "./address.js";
 import { drawnFrom, el, icon, isTyping } from "./dom.js";
 
+// Text to select, a calendar to page through, and the viewer's arrows.
+const TAKES_QUICK_CLICKS = "input, textarea, p.nscl, dd, .file > span, [role=application], .viewer-stage";
+
 // The first click of two may change the page, and the second would then press whatever has taken the button's place.
 function dropSecondClick(event) {
-  const isRepeatable = event.target.closest("input, textarea, p.nscl, .viewer-stage, .viewer-panel dd, .pick, summary");
-  if (event.detail > 1 && !isRepeatable) {
+  if (event.detail > 1 && !event.target.closest(TAKES_QUICK_CLICKS)) {
     event.preventDefault();
     event.stopPropagation();
   }

@@ -26,7 +26,9 @@ function player({ id, name }, start) {
 export class Stage {
   constructor({ onSwipe, onSwipeDown }) {
     this.previews = new Map(); // decoded ahead, by id, the least recently wanted first
-    this.element = el("div.fits.viewer-picture", { ondblclick: (event) => this.toggleZoom(event) });
+    this.element = el("div.fits.viewer-picture", { ondblclick: (event) => this.wasClicked && this.toggleZoom(event) });
+    // A double click that began on the grid has only opened the photo.
+    this.element.onclick = ({ detail }) => (this.wasClicked ||= detail === 1);
     this.element.onpointermove = (event) => this.isZoomed && this.aim(event);
     this.element.onpointerdown = (event) => {
       const isFree = event.isPrimary && !this.isZoomed && visualViewport.scale === 1;
@@ -82,7 +84,7 @@ export class Stage {
       this.video.removeAttribute("src");
       this.video.load(); // This ends its download.
     }
-    [this.video, this.isZoomed] = [null, false];
+    [this.video, this.isZoomed, this.wasClicked] = [null, false, false];
     this.element.classList.remove("zoomed");
     fill(this.element);
   }
