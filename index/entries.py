@@ -61,8 +61,8 @@ class Entries:
             if not self._revision:
                 self._load()
             unread = [photo for photo, at in changed.items() if self._rows.get(photo, ())[:2] != (photo, at)]
-            for photo, size, taken in self._store.sizes_and_dates(unread):
-                self._rows[photo] = (photo, changed[photo], *_unpacked(size, taken))
+            for photo, size, dates in self._store.sizes_and_dates(unread):
+                self._rows[photo] = (photo, changed[photo], *_unpacked(size, dates))
             if len(unread) >= WORTH_SAVING:
                 self._save()
             for photo, _, width, height, taken in filter(None, map(self._rows.get, changed)):

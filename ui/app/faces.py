@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 
 import streamlit as st
@@ -10,7 +11,7 @@ from PIL import Image
 from nscl_nl.drawing import cropped, jpeg, square_around
 from nscl_nl.index import UserError
 from nscl_nl.index.people import Face, FaceGroup
-from nscl_nl.index.words import Word
+from nscl_nl.index.words import Example, Word
 from nscl_nl.parsers.language.wording import counted
 from nscl_nl.ui.app import cards
 from nscl_nl.ui.app.library_page import alone
@@ -24,14 +25,18 @@ FACE_SIDE = 160  # in pixels, which is twice the size at which faces are shown
 
 
 @lru_cache(maxsize=500)
+def _crop(example: Example) -> str | None:
+    if not (picture := library().taught.picture(example)):
+        return None
+    box = example.face or example.box or (0, 0, *example.size)
+    return inline_jpeg(jpeg(square_around(Image.open(io.BytesIO(picture)), example.size, box, FACE_SIDE)))
+
+
 def _portrait(word: Word) -> str | None:
     """From the library's copy of the word's first example."""
-    taught = library().taught
-    for example in (each for each in taught.examples(word.name) if each.is_positive):
-        if picture := taught.picture(example):
-            box = example.face or example.box or (0, 0, *example.size)
-            square = square_around(Image.open(io.BytesIO(picture)), example.size, box, FACE_SIDE)
-            return inline_jpeg(jpeg(square))
+    with suppress(UserError):  # A damaged word must still be listed, so that it can be forgotten.
+        crops = (_crop(example) for example in library().taught.examples(word.name) if example.is_positive)
+        return next(filter(None, crops), None)
     return None
 
 

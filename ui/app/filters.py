@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -29,9 +30,13 @@ def tree(name: str, view: View) -> bool:
     return bool(branches)
 
 
-def _narrow(**changes: object) -> None:
-    view = current_view()
-    go(replace(view, scope=replace(view.scope, **changes)))  # type: ignore[arg-type]
+def _with(view: View, name: str, value: Any) -> View:
+    """The view with one field of its scope changed."""
+    return replace(view, scope=replace(view.scope, **{name: value}))
+
+
+def _set_day(name: str) -> None:
+    go(_with(current_view(), name, st.session_state[name]))
 
 
 def popover(view: View) -> None:
@@ -44,13 +49,7 @@ def popover(view: View) -> None:
             for name, label in (("since", "Taken from"), ("until", "Taken until")):
                 follow(name, getattr(view.scope, name))
                 st.date_input(
-                    label,
-                    None,
-                    FIRST_DAY,
-                    LAST_DAY,
-                    key=name,
-                    format="YYYY-MM-DD",
-                    on_change=lambda name=name: _narrow(**{name: st.session_state[name]}),
+                    label, None, FIRST_DAY, LAST_DAY, name, format="YYYY-MM-DD", on_change=_set_day, args=(name,)
                 )
         for name in ("Folders", "Places"):
             say(name, "label")
@@ -76,17 +75,18 @@ def order(view: View) -> None:
 
 def chips(view: View) -> None:
     """Whatever narrows the page is shown, with a way out of it."""
-    scope = view.scope
-    ways_out = {
-        "More like this": view.like and replace(view, like=None, box=None),
-        "Near-duplicates": view.duplicates and replace(view, duplicates=False),
-        f"In {Path(scope.folder or '').name or scope.folder}": scope.folder
-        and replace(view, scope=replace(scope, folder=None)),
-        f"Taken in {scope.place}": scope.place and replace(view, scope=replace(scope, place=None)),
-        f"From {scope.since}": scope.since and replace(view, scope=replace(scope, since=None)),
-        f"Until {scope.until}": scope.until and replace(view, scope=replace(scope, until=None)),
+    scope, ways_out = view.scope, {}
+    if view.like:
+        ways_out["More like this"] = replace(view, like=None, box=None)
+    if view.duplicates:
+        ways_out["Near-duplicates"] = replace(view, duplicates=False)
+    labels = {
+        "folder": f"In {Path(scope.folder or '').name or scope.folder}",
+        "place": f"Taken in {scope.place}",
+        "since": f"From {scope.since}",
+        "until": f"Until {scope.until}",
     }
+    ways_out |= {label: _with(view, name, None) for name, label in labels.items() if getattr(scope, name)}
     with st.container(horizontal=True, gap="xsmall", key="chips"):
         for label, wider in ways_out.items():
-            if wider:
-                st.button(plain(label), icon=":material/close:", icon_position="right", on_click=go, args=(wider,))
+            st.button(plain(label), icon=":material/close:", icon_position="right", on_click=go, args=(wider,))

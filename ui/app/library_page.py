@@ -1,7 +1,7 @@
 """What the library holds, and keeping it current."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from nscl_nl.ui.app.widgets import attempt, confirm, heading, links, say, set_ou
 from nscl_nl.ui.app.wording import as_text, for_app
 
 SKIPPED_AT_ONCE = 200
+REMOVAL_WARNING = "Its photos leave the library, and would have to be indexed again. The files are not touched."
 
 
 def add_folder(verb: str) -> None:
@@ -31,7 +32,7 @@ def add_folder(verb: str) -> None:
 
 def alone(change: Callable[[], object]) -> None:
     """For a change that indexing must make way for."""
-    with library().background.paused():
+    with st.spinner("Working"), library().background.paused():
         change()
 
 
@@ -40,25 +41,24 @@ def _remove(folder: Path) -> None:
         if folder in library().folders():  # Another tab may have removed it.
             library().forget_folder(folder)
         outer = owner_of(folder, library().folders())
-        rest = (
-            f"{outer} still covers its photos; exclude it there to leave them out."
-            if outer
-            else "No photo was touched."
-        )
-        set_outcome("folders", f"Removed {folder} from the library. {rest}")
+        covered = f" {outer} still covers its photos; exclude it there to leave them out." if outer else ""
+        set_outcome("folders", f"Removed {folder} from the library. No file was touched.{covered}")
 
     attempt("folders", partial(alone, forget))
 
 
-def _exclusions(folder: Path, key: str) -> None:
+def _exclusions(folder: Path, key: str, excluded: Sequence[str]) -> None:
+    field = f"patterns-{key}-{hash(excluded)}"  # The field starts afresh if another tab has changed them.
+
     def save() -> None:
-        patterns = [line.strip() for line in st.session_state[f"patterns-{key}"].splitlines() if line.strip()]
+        patterns = [line.strip() for line in st.session_state[field].splitlines() if line.strip()]
         st.session_state[f"exclusions-{key}"] = False
         attempt(key, partial(start_indexing, folder, exclude=patterns))
 
     with st.popover("Exclusions", key=f"exclusions-{key}", on_change="rerun"), st.form(f"form-{key}", border=False):
-        patterns = as_text("\n".join(library().exclusions(folder)))
-        st.text_area("Leave out, one to a line", patterns, key=f"patterns-{key}", placeholder="Screenshots\n*.png")
+        st.text_area(
+            "Leave out, one to a line", as_text("\n".join(excluded)), key=field, placeholder="Screenshots\n*.png"
+        )
         say("A name, a path within this folder, or a pattern. Taking a line away brings its photos back.", "quiet")
         st.form_submit_button("Save and scan", type="primary", on_click=save)
 
@@ -83,16 +83,13 @@ def folder_list(status: Status | None = None) -> None:
         key = os.fsencode(folder).hex()
         with st.container(border=True, gap="xsmall", key=f"folder-{key}"):
             with st.container(horizontal=True, vertical_alignment="center"):
-                with st.container(gap=None, key=f"wide-{key}"):
+                with st.container(gap=None):
                     links({folder: View(scope=Scope(folder)).address}, f"link-{key}")
                     excluded = library().exclusions(folder)
                     say(counted(photos, "file") + (f". Left out: {', '.join(excluded)}" if excluded else ""), "quiet")
                 with st.container(horizontal=True, width="content", gap="xsmall"):
-                    _exclusions(folder, key)
-                    warning = (
-                        "Its photos leave the library, and would have to be indexed again. The files are not touched."
-                    )
-                    confirm("Remove", warning, "Remove the folder", f"remove-{key}", partial(_remove, folder))
+                    _exclusions(folder, key, excluded)
+                    confirm("Remove", REMOVAL_WARNING, "Remove the folder", f"remove-{key}", partial(_remove, folder))
             if condition := _condition(folder, photos, library().browse.is_all_offline(folder)):
                 say(condition, "note")
             for pattern in (each for each in (report.unmatched if report else ()) if each in excluded):
