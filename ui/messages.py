@@ -3,20 +3,15 @@
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from nscl_nl.evidence.faces import HOW_TO_INSTALL, Faces
-from nscl_nl.index import Hit, Library, Results
+from nscl_nl.index import Hit, Results
 from nscl_nl.index.exports import Copies
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.wording import counted
 from nscl_nl.parsers.parser import Reading
-
-if TYPE_CHECKING:
-    from nscl_nl.answering.answer import Answer
 
 
 def word_notes(read: Reading | Results, in_app: bool = False) -> list[str]:
@@ -26,11 +21,6 @@ def word_notes(read: Reading | Results, in_app: bool = False) -> list[str]:
     unknown = read.unknown if isinstance(read, Reading) and read.unknown else leaves  # a question has no such leaves
     corrections = [f"Read \u201c{typed}\u201d as \u201c{meant}\u201d." for typed, meant in read.corrections]
     return [*corrections, *(_unknown_note(word, in_app) for word in unknown)]
-
-
-def with_word_notes(answer: "Answer", library: Library, in_app: bool = False) -> "Answer":
-    readings = library.parse(answer.question, question=True)
-    return replace(answer, notes=(*word_notes(readings[0], in_app), *answer.notes)) if readings else answer
 
 
 def _unknown_note(word: str, in_app: bool) -> str:

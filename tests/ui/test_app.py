@@ -222,6 +222,9 @@ def test_an_open_tab_and_unfinished_indexing_outlive_a_restart(app, visit, photo
     pick(page, 0, 2, 3)
     printed = app.printed
     app.stop()
+    page.wait_for_function(
+        "getComputedStyle(document.querySelector('.stApp'), '::after').content.includes('reconnect')"
+    )
 
     def die(*_):
         raise KeyboardInterrupt
@@ -338,6 +341,21 @@ def test_asking(app, visit, tmp_path):
     (tmp_path / "my cat.jpg").write_text("oops")
     page.locator("input[type=file]").set_input_files(tmp_path / "my cat.jpg")
     sees(page, "Cannot read my cat.jpg: damaged")
+
+
+def test_asking_about_many_photos(app, visit):
+    page = visit(app, "/?q=a+cat")
+    button(page, "Ask each").click()
+    type_in(page, "Question", "How many cats are there?")
+    sees(page, "3 of 3 answered. 1: 3")
+    expect(page.get_by_role("cell", name=album.TRICKY)).to_have_count(2)  # its picture and its name
+    assert [row["answer"] for row in exported(page)] == ["1"] * 3
+    page.keyboard.press("Escape")
+    search(page, "Which countries have I been to?", "France, Italy")
+    sees(page, "France: 30")
+    search(page, "How many photos have cups?", "5")
+    follow(page, "Show all these photos")
+    headline(page, "5 matches")
 
 
 def test_the_first_run(browser, visit, photos, tmp_path, request):

@@ -16,10 +16,14 @@ from nscl_nl.ui.app.listing import FIRST_LOOK, listing
 from nscl_nl.ui.app.progress import watched
 from nscl_nl.ui.app.state import library
 from nscl_nl.ui.app.view import View, photo_id
-from nscl_nl.ui.app.widgets import component, follow, heading, say, sentences, set_outcome, show_outcome
+from nscl_nl.ui.app.widgets import component, follow, heading, links, say, sentences, set_outcome, show_outcome
 from nscl_nl.ui.app.wording import as_text, for_app
-from nscl_nl.ui.messages import with_word_notes
 
+COLLECTION_QUESTIONS = (
+    "How many photos have dogs?",
+    "When did I last photograph a cat?",
+    "Which countries have I been to?",
+)
 UPLOAD_PIXELS = 1_000_000  # shown of an upload, which travels inside the page
 
 
@@ -67,6 +71,10 @@ def _find() -> None:
 
 
 def _choose() -> None:
+    if library().has_photos:
+        heading("Ask about the whole library")
+        say("Type a question in the search box. \u201cAsk each\u201d puts one to every result of a search.", "quiet")
+        links({question: View(question).address for question in COLLECTION_QUESTIONS}, "collection", "pills")
     heading("Pick a photo to ask about")
     text = st.query_params.get("find", "")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -103,7 +111,7 @@ def _answer(subject: Subject, question: str, choices: tuple[str, ...], _stamp: o
         answer = library().ask(subject.picture, question, choices)
     except UserError as error:
         raise UserError(str(error).replace(str(subject.picture), subject.name)) from None
-    return payloads.answer(with_word_notes(answer, library(), in_app=True)) | {"choices": choices}
+    return payloads.answer(answer) | {"choices": choices}
 
 
 def _about(subject: Subject) -> None:

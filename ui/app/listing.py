@@ -7,6 +7,8 @@ from itertools import groupby
 import streamlit as st
 
 from nscl_nl.index import Hit, Results
+from nscl_nl.index.asking import is_about_collection
+from nscl_nl.index.collection import CollectionAnswer
 from nscl_nl.index.diagnosis import NEAR_ENOUGH, closest
 from nscl_nl.index.entries import Entry
 from nscl_nl.index.results import Sort, without_twins
@@ -35,6 +37,8 @@ class Listing:
     reading: str = ""
     notes: Sequence[str] = field(default_factory=list)
     is_cut_short: bool = False  # there may be more matches than it holds
+    search: str = ""  # that the photos were found by, if they were
+    answer: CollectionAnswer | None = None  # if the search was a question about the library
 
     @property
     def results(self) -> list[Entry | Hit]:
@@ -79,13 +83,22 @@ def _matches(view: View, limit: int | None) -> Listing:
     if not any(hit.match for hit in results.hits):
         results, cause = closest(library(), results, view.scope, CLOSEST)
         nearest = Section("Closest photos", without_twins(results.hits), "These do not match.", is_result=False)
-        return Listing("No match", [nearest], results.reading, [cause, *notes] if cause else notes)
+        return Listing("No match", [nearest], results.reading, [cause, *notes] if cause else notes, search=view.query)
     hits = without_twins(results.hits)
     matches = [hit for hit in hits if hit.match]
     near = [hit for hit in hits if not hit.match and hit.score >= NEAR_ENOUGH][:NEAR_MISSES]
     sections = [Section("", matches), Section("Near misses", near, "These do not match.", is_result=False)]
     headline = f"{len(matches):,} or more matches" if is_cut_short else counted(len(matches), "match")
-    return Listing(headline, sections, results.reading, notes, is_cut_short)
+    return Listing(headline, sections, results.reading, notes, is_cut_short, view.query)
+
+
+def _answered(view: View) -> Listing:
+    """A question about the whole collection, with some of the photos that its answer rests on."""
+    found = library().ask_collection(view.query, view.scope)
+    results = found.results
+    notes = [*unused_note(results.unused), *word_notes(results, in_app=True), *results.notes, *found.notes]
+    sections = [Section("Some of the photos", found.hits)]
+    return Listing(found.answer, sections, found.reading, notes, search=found.search, answer=found)
 
 
 @st.cache_resource(max_entries=12, show_spinner=False, hash_funcs={View: repr})
@@ -95,4 +108,6 @@ def listing(view: View, limit: int | None, version: object) -> Listing:
         return _alike(view, view.like)
     if view.duplicates:
         return _duplicates(view)
-    return _matches(view, limit) if view.query else _timeline(view)
+    if not view.query:
+        return _timeline(view)
+    return _answered(view) if is_about_collection(view.query) else _matches(view, limit)

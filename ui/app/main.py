@@ -29,7 +29,7 @@ state.pages = {
 }
 shown = st.navigation(list(state.pages.values()), position="hidden")
 if state.get("last_page") != shown.url_path:
-    state.update(last_page=shown.url_path, dialog=None, cards={}, dealt_with={})
+    state.update(last_page=shown.url_path, dialog=None, answers=None, cards={}, dealt_with={})
 try:
     with sentences():
         navigation.header(shown)

@@ -11,7 +11,7 @@ from nscl_nl.ui.app.listing import Section
 from nscl_nl.ui.app.state import library
 from nscl_nl.ui.app.view import View
 from nscl_nl.ui.app.wording import as_text, for_app
-from nscl_nl.ui.messages import clock
+from nscl_nl.ui.messages import clock, word_notes
 
 if TYPE_CHECKING:
     from nscl_nl.answering.answer import Answer
@@ -75,11 +75,26 @@ def about(hit: Hit) -> Json:
 
 
 def steps(trace: Iterable["Step"]) -> list[Json]:
-    def text(step: "Step") -> str:
-        is_truth = step.result in ("yes", "no") and step.operation not in ("Answer", "Reader")
-        return as_text(step.text if is_truth else f"{step.text}: {step.result}")
+    """A search's truths are told by their probability alone. An answer's steps each name their result and source."""
 
-    return [{"text": text(step), "probability": step.probability, "boxes": boxes(step.objects)} for step in trace]
+    def text(step: "Step") -> str:
+        is_told = step.result in ("yes", "no") and not step.source
+        return as_text(step.text if is_told else f"{step.text}: {step.result}")
+
+    def chance(step: "Step") -> float | None:
+        """That of the result which is named."""
+        is_denial = step.source and step.result == "no"
+        return 1 - step.probability if is_denial and step.probability is not None else step.probability
+
+    return [
+        {"text": text(step), "probability": chance(step), "sources": step.sources_line, "boxes": boxes(step.objects)}
+        for step in trace
+    ]
+
+
+def notes(given: "Answer") -> list[str]:
+    about_words = word_notes(given.reading, in_app=True) if given.reading else []
+    return [*map(for_app, (*about_words, *given.notes))]
 
 
 def answer(given: "Answer") -> Json:
@@ -87,7 +102,7 @@ def answer(given: "Answer") -> Json:
         "question": as_text(given.question),
         "answer": as_text(given.answer),
         "by": f"{given.confidence:.0%} confident. Answered by {given.by_line}.",
-        "notes": [*map(for_app, given.notes)],
+        "notes": notes(given),
         "steps": steps(given.trace),
     }
 

@@ -12,7 +12,7 @@ from nscl_nl.ui.app.listing import FIRST_LOOK, Listing, listing
 from nscl_nl.ui.app.navigation import current_view, go
 from nscl_nl.ui.app.state import library
 from nscl_nl.ui.app.view import View, photo_id
-from nscl_nl.ui.app.widgets import component, heading, say, sentences, show_outcome, thumbnails
+from nscl_nl.ui.app.widgets import component, heading, links, say, sentences, show_outcome, thumbnails
 from nscl_nl.ui.app.wording import as_text, for_app
 
 GRID_PARAMETERS = ("at", "photo")
@@ -72,14 +72,18 @@ def _headline(view: View, shown: Listing) -> None:
                 st.button("Find them all", on_click=go, args=(replace(view, unlimited=True),))
             if library().background.stage and not view.is_timeline:
                 st.button("Refresh", on_click=lambda: st.session_state.update(versioned=None))
-            if not (view.like or view.duplicates):
+            if not (view.like or view.duplicates or shown.answer):
                 filters.order(view)
             filters.popover(view)
 
 
-def _notes(shown: Listing) -> None:
+def _notes(view: View, shown: Listing) -> None:
     away = [folder for folder in library().folders() if not is_plugged_in(folder) and library().browse.holds(folder)]
     with st.container(gap="xsmall"):
+        if shown.answer:
+            if shown.answer.table:
+                say(" \u00b7 ".join(f"{value}: {photos:,}" for value, photos in shown.answer.table))
+            links({"Show all these photos": View(shown.search, view.scope).address}, "onward", "pills")
         for note in shown.notes:
             say(for_app(note), "note")
         for folder in away:
@@ -90,7 +94,7 @@ def _grid(view: View, shown: Listing) -> None:
     data = payloads.layout(shown.sections) | {
         "parameters": {name: value for name, value in st.query_params.items() if name not in GRID_PARAMETERS},
         "library": as_text(library().path),
-        "query": "" if view.like or view.duplicates else view.query,
+        "query": shown.search,
         "hasMonths": view.is_timeline,
         "hasCaptions": view.duplicates,
         "hasMore": shown.is_cut_short,
@@ -122,5 +126,5 @@ def show() -> None:
         _headline(view, shown)
         filters.chips(view)
         show_outcome("photos")
-        _notes(shown)
+        _notes(view, shown)
     _grid(view, shown)

@@ -20,7 +20,6 @@ from nscl_nl.ui.app import payloads
 from nscl_nl.ui.app.state import library
 from nscl_nl.ui.app.view import photo_id
 from nscl_nl.ui.app.wording import UNEXPECTED, as_text, for_app, model_activity
-from nscl_nl.ui.messages import with_word_notes
 
 log = logging.getLogger(__name__)
 
@@ -125,7 +124,7 @@ def _why(request: Request, _: bytes) -> Response:
 
 def _ask(request: Request, body: bytes) -> Response:
     answer = library().ask(_hit(request).picture, Question.model_validate_json(body).question)
-    return JSONResponse(payloads.answer(with_word_notes(answer, library(), in_app=True)))
+    return JSONResponse(payloads.answer(answer))
 
 
 def _correct(request: Request, body: bytes) -> Response:

@@ -6,6 +6,7 @@ import { thumbnailAddress } from "./server.js";
 const PICKS_SHOWN = 8;
 const ACTIONS = [
   ["teach", "Teach", "school"],
+  ["ask", "Ask each", "help"],
   ["export", "Export", "download"],
 ];
 
