@@ -107,6 +107,11 @@ class Explanation:
         region = int((fits + self.run(node)[self.at]).masked_fill(fits.exp() <= MEMBER, -math.inf).argmax())
         return (self._found(named, region),) if region else ()
 
+    def _is_counted(self, node: p.Node) -> bool:
+        """A thing that is not detected one by one fits many regions at once: 24 of them may be "wine"."""
+        noun = p.head_noun(node)
+        return not noun or self.run.concepts.can_count(noun, self.run.batch.labels)
+
     def _faintest(self, noun: str | None) -> float:
         return MISSING if noun and self.run.concepts.can_count(noun, self.run.batch.labels) else UNSEEN
 
@@ -211,14 +216,18 @@ class Explanation:
         if self.run(node.objects)[self.at].max().exp() < self._faintest(p.head_noun(node)):
             return "missing"
         second = self.run.countable(node.objects)[self.at].sort().values[-2:-1].exp()
-        return "ambiguous" if node.objects != p.Scene() and bool((second > AMBIGUOUS).any()) else ""
+        are_several = node.objects != p.Scene() and self._is_counted(node) and bool((second > AMBIGUOUS).any())
+        return "ambiguous" if are_several else ""
 
     def _step(self, node: p.Node) -> Step:
         value, name, text = self.run(node)[self.at], type(node).__name__, in_words(node)
         if isinstance(node, p.Objects):
-            chance = float(value.max().exp())
-            shown = self._members(node) or [self._best(node)] * (chance > MEMBER)
-            result = "unsure" if not shown and chance > UNSURE else f"{len(shown)} found"
+            chance, is_counted = float(value.max().exp()), self._is_counted(node)
+            shown = self._members(node) if is_counted else []
+            if not shown and chance > MEMBER:
+                shown = [self._best(node)]
+            result = f"{len(shown)} found" if is_counted or not shown else "found"
+            result = "unsure" if not shown and chance > UNSURE else result
             return Step(name, text, chance, result, tuple(self._found(node, region) for region in shown))
         if isinstance(node, p.Unique):
             problem, region = self.referent_problem(node), self._best(node)

@@ -35,6 +35,7 @@ class Claim:
     kind: str
     concepts: Concepts
     has_unused_words: bool = False
+    is_anonymous: bool = False  # The wording has "the person" in place of a name that only the library knows.
 
     @property
     def is_open(self) -> bool:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from nscl_nl.answering.evidence import Claim, Evidence
+from nscl_nl.answering.kinds import TRUTHS
 from nscl_nl.answering.sources import PRIOR, READER, source_of
 from nscl_nl.executor import Execution
 from nscl_nl.explanation import Opinion
@@ -92,9 +93,10 @@ def weighed(evidence: Evidence) -> Finding:
     tie = WORDS_TIE if claim.is_open and not evidence.read else TIE
     chosen = int(scores.masked_fill(~_allowed(seen, tie), -math.inf).argmax() if seen else scores.argmax())
     backers = [source for source in seen if int(seen[source].argmax()) == chosen]
-    spoken = seen if backers else seen | {PRIOR: evidence.prior_scores.log_softmax(0)}
-    if not backers and claim.is_open and int(spoken[PRIOR].argmax()) != chosen:
-        backers = list(seen)  # The prior only preferred one word for what was seen, as "cat" to "kitten".
+    is_usual = not backers and (not seen or int(evidence.prior_scores.argmax()) == chosen or claim.kind in TRUTHS)
+    spoken = seen | {PRIOR: evidence.prior_scores.log_softmax(0)} if is_usual else seen
+    if not backers and not is_usual:  # It lies between the sources, as 3 does between 2 and 4, and is nobody's first.
+        backers = list(seen)
     source = max(backers, key=lambda source: float(seen[source][chosen]), default=PRIOR)
     opinions = (Opinion(name, candidates[int(each.argmax())], float(each.max().exp())) for name, each in spoken.items())
     return Finding(claim, evidence.run, _ranked(candidates, _with_first(scores, chosen)), source, tuple(opinions))

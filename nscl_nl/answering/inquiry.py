@@ -10,7 +10,7 @@ from nscl_nl.answering.findings import Finding, as_executed, ruled_out, weighed
 from nscl_nl.answering.kinds import PRESENCE, TRUTHS, is_geometry, is_visible_thing, kind_of, presence_kind
 from nscl_nl.answering.needs import can_be_missing, nouns_needed
 from nscl_nl.answering.weights import AnsweringWeights
-from nscl_nl.answering.who import with_tagged_names
+from nscl_nl.answering.who import with_tagged_names, without_name
 from nscl_nl.batch import Batch
 from nscl_nl.concepts.taught import Taught
 from nscl_nl.parsers.english.question_forms import affirmative, has_denial
@@ -99,7 +99,9 @@ class Inquiry:
                     return presence_claim(noun, self.concepts_for, labels)
         wording = self._wording_of(node) if node and not is_whole else self.wording
         concepts = self.concepts_for(node)
-        return Claim(node, wording, kind_of(node, wording, labels), concepts, has_unused_words)
+        anonymous = without_name(wording, node, concepts, self.batch) if node and is_whole else None
+        kind = kind_of(node, wording, labels)
+        return Claim(node, anonymous or wording, kind, concepts, has_unused_words, bool(anonymous))
 
     def is_for_the_program_alone(self, claim: Claim) -> bool:
         """Neither the prior nor the reader knows a typed program, a library's own words, or a photo's metadata."""
@@ -107,6 +109,7 @@ class Inquiry:
             return False
         assert isinstance(claim.concepts, Taught)
         is_private = claim.concepts.is_needed_for(claim.node, self.batch) or bool(p.facts_in(claim.node))
+        is_private = is_private and not claim.is_anonymous
         return self.is_typed_program or is_private or (is_geometry(claim.node) and not claim.has_unused_words)
 
     def _needs_reader(self, finding: Finding) -> bool:

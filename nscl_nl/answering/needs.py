@@ -35,6 +35,10 @@ def can_be_missing(noun: str, question: str) -> bool:
     """A misread phrase, such as "kid eat", is in no photo. Nor need "who" be a person, or "he" a man."""
     if isinstance(noun, ProperName):
         return True
-    last_word = noun.split()[-1]
-    is_typed = any(lexicon.singular(word) == last_word or word == last_word for word in tokens(question))
-    return is_typed and is_visible_thing(noun) and lexicon.entry(last_word).noun > 0
+    last_word, entry, words = noun.split()[-1], lexicon.noun_entry(noun), tokens(question)
+    places = [at for at, word in enumerate(words) if last_word in (word, lexicon.singular(word))]
+    # "What sport is this?" and "What surface is that?" ask for a name, and not about a thing that could be boxed.
+    is_category = not entry.link and any(words[at - 1] in ("what", "which") for at in places if at)
+    is_part = entry.kind == "body"  # A hand or a tail is there if its owner is.
+    is_known_thing = is_visible_thing(noun) and lexicon.entry(last_word).noun > 0
+    return bool(places) and is_known_thing and not (is_category or is_part)

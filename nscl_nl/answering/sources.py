@@ -15,6 +15,9 @@ READER, PRIOR, TEXT, METADATA = "reader", "prior", "text", "metadata"
 
 def source_of(node: p.Node, concepts: Concepts, labels: Sequence[str]) -> str:
     """What the program's own result for a step mainly rests on."""
+    is_of_one_thing = isinstance(node, p.Word) or (isinstance(node, p.BelongTo) and not is_plain(node, labels))
+    if is_of_one_thing and not is_geometry(node):
+        return EMBEDDINGS  # Any name in it says only which thing is meant.
     if facts := p.facts_in(node):
         return TEXT if facts[0].source == TEXT else METADATA
     if isinstance(concepts, Taught) and concepts.names_in(node):
@@ -26,5 +29,5 @@ def source_of(node: p.Node, concepts: Concepts, labels: Sequence[str]) -> str:
             return EMBEDDINGS if detector_link(noun, labels)[0] == "narrower" else DETECTOR
         case p.Exist(objects) | p.Count(objects) | p.Unique(objects):
             return source_of(objects, concepts, labels)
-    is_detected = nouns_of(node) and is_plain(node, labels) and not isinstance(node, p.Word)
+    is_detected = nouns_of(node) and is_plain(node, labels)
     return DETECTOR if is_detected else EMBEDDINGS

@@ -6,11 +6,12 @@ from dataclasses import replace
 from nscl_nl.answering.findings import Finding
 from nscl_nl.answering.inquiry import EVEN, Inquiry
 from nscl_nl.answering.kinds import PRESENCE, is_visible_thing
+from nscl_nl.answering.needs import can_be_missing
 from nscl_nl.answering.sources import LOGIC, source_of
 from nscl_nl.explanation import MEMBER, Explanation, Found, Step
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import program as p
-from nscl_nl.parsers.language.wording import in_words, things
+from nscl_nl.parsers.language.wording import in_words, one, things
 
 FAINTEST_COUNTED = 0.02  # A box less likely than this is not shown, even where the count leaves room for it.
 
@@ -28,6 +29,8 @@ def _asked(node: p.Program) -> str:
             return f"what the {things(other)} is {relation}"
         case p.Query(p.Unique(p.Related(p.Scene(), str(relation), other)), "name"):
             return f"what is {relation} the {things(other)}"
+        case p.BelongTo(p.Unique(p.Scene()), objects):  # The subject is "it" or "they".
+            return one(objects)
     return in_words(node)
 
 
@@ -52,8 +55,7 @@ def _set_step(presence: Finding) -> Step:
     if presence.result == "no":
         return replace(step, result="0 found" if presence.is_missing else "unsure", objects=())
     if not presence.run.concepts.can_count(p.head_noun(objects) or "", presence.run.batch.labels):
-        # Such a thing is not found one by one, and its likeliest region may be only a part of it.
-        return replace(step, result="found", objects=step.objects[:1])
+        return replace(step, result="found")
     boxed = step.objects or Explanation(presence.run).likeliest(objects, 1, FAINTEST_COUNTED)
     return replace(step, result=f"{len(boxed)} found" if boxed else "found, with no box", objects=boxed)
 
@@ -64,7 +66,10 @@ def _counted(finding: Finding, node: p.Count) -> Iterator[tuple[p.Node, Step]]:
     if finding.claim.kind == "uncounted":
         return
     whole = steps.pop(node.objects, None)
-    yield from ((each, step) for each, step in steps.items() if len(step.objects) >= number)
+    for each, step in steps.items():
+        is_noun = each == p.every(p.head_noun(node.objects) or "thing")
+        if (is_noun and len(step.objects) >= number) or (finding.scene_agrees and not is_noun):
+            yield each, step
     if whole:
         boxed = Explanation(finding.run).likeliest(node.objects, number, FAINTEST_COUNTED)
         result = f"{number} found" + (f", {number - len(boxed)} with no box" if len(boxed) < number else "")
@@ -77,6 +82,14 @@ def _named(finding: Finding, subject: p.Unique) -> tuple[Found, ...]:
     if not is_visible_thing(noun):
         return ()
     return Explanation(finding.run).best_named(subject.objects, noun)
+
+
+def _is_of_an_idea(node: p.Node, finding: Finding) -> bool:
+    """A sport or an occasion is in the whole photo, so a box around it would explain nothing."""
+    noun = p.head_noun(node)
+    if not noun or finding.run.concepts.can_count(noun, finding.run.batch.labels):
+        return False
+    return not can_be_missing(noun, finding.claim.wording)
 
 
 def _support(finding: Finding) -> Iterator[tuple[p.Node, Step]]:
@@ -94,7 +107,7 @@ def _support(finding: Finding) -> Iterator[tuple[p.Node, Step]]:
                 is_shown = bool(step.objects) and step.objects[0].score > MEMBER and each not in nameless
             else:
                 is_shown = each != node and finding.scene_agrees
-            if is_shown:
+            if is_shown and not _is_of_an_idea(each, finding):
                 yield each, step
 
 
@@ -123,7 +136,10 @@ def trace_of(inquiry: Inquiry) -> list[Step]:
             continue
         for each, step in _support(finding):
             is_counted_set = isinstance(node, p.Count) and each == node.objects
-            if is_counted_set or each not in steps:
+            # What the search concepts could not place has no box, whichever region the question's concepts favour.
+            noun_step = steps.get(p.every(noun)) if (noun := p.head_noun(each)) else None
+            is_unplaced = noun_step is not None and not noun_step.objects
+            if is_counted_set or (each not in steps and not is_unplaced):
                 steps[each] = step
         steps[node] = _own_step(finding, _evidence_boxes(finding))
     logic = (logic_step(type(truth).__name__, in_words(truth), chance) for truth, chance in inquiry.composed.items())

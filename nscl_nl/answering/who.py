@@ -42,7 +42,34 @@ def with_tagged_names(node: Tree, concepts: Taught) -> Tree:
     return change(node)  # type: ignore[return-value]
 
 
-def _is_the_one(name: str, is_tagged: bool, program: p.Program | None, scene: PhotoScene) -> p.Truth | None:
+def _is_only_one(kind: str, concepts: Taught, batch: Batch) -> bool:
+    counts = Execution(concepts, batch).counts(p.every(kind), 2)[0]
+    return int(counts.argmax()) == 1
+
+
+def _kinds_named(node: p.Node, concepts: Taught) -> dict[str, str]:
+    """Each name that only the library knows, with what kind of thing has it."""
+    tagged = {name: "person" for fact in p.facts_in(node) if (name := claims.NAMED.words_in(fact.claim))}
+    return tagged | {name: meaning.kind_of or "" for name, meaning in concepts.names_in(node).items()}
+
+
+def without_name(question: str, node: p.Program, concepts: Taught, batch: Batch) -> str | None:
+    """The question as the reader can take it, with "the person" for the one name that it asks about.
+
+    None unless the photo has just one of that kind, who must then be the one named.
+    """
+    kinds = _kinds_named(node, concepts)
+    is_about_one = isinstance(node, p.Query | p.Choose | p.BelongTo) and kinds == _kinds_named(node.object, concepts)
+    if not is_about_one or len(kinds) != 1:
+        return None
+    ((name, kind),) = kinds.items()
+    wording, replaced = re.subn(rf"\b{re.escape(name)}\b", f"the {kind}", question, flags=re.IGNORECASE)
+    return wording if replaced and kind and _is_only_one(kind, concepts, batch) else None
+
+
+def _is_the_one(
+    name: str, is_tagged: bool, program: p.Program | None, concepts: Taught, batch: Batch
+) -> p.Truth | None:
     """That the one asked about has this name."""
     tag = claims.NAMED.of(name.lower())
     match program:
@@ -50,7 +77,7 @@ def _is_the_one(name: str, is_tagged: bool, program: p.Program | None, scene: Ph
             return p.Exist(p.Intersection(p.every(name), objects))
         case p.Query(p.Unique(objects), "name"):
             # A tag with no box says which person is meant only if there is just one.
-            is_placed = any(marks_on(tag, scene)) or [*scene.likely_objects().values()].count("person") == 1
+            is_placed = any(marks_on(tag, batch.scenes[0])) or _is_only_one("person", concepts, batch)
             return p.Exist(p.Marked(objects, tag)) if is_placed else None
         case p.QueryPhoto("name"):
             return tag if is_tagged else p.Exist(p.every(name))
@@ -81,7 +108,7 @@ def answer_who(
     if choices:
         typed = {normalised(choice): choice for choice in choices}
         shown = {name: typed[form] for name in shown for form in _forms(name) if form in typed}
-    truths = {name: truth for name in shown if (truth := _is_the_one(name, name in tagged, program, scene))}
+    truths = {name: truth for name in shown if (truth := _is_the_one(name, name in tagged, program, concepts, batch))}
     chances = {name: float(run(truth).exp()) for name, truth in truths.items()}
     found = sorted((name for name in chances if chances[name] >= NAMED_FROM), key=lambda name: -chances[name])
     if not found:

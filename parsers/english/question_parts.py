@@ -58,6 +58,9 @@ def attribute_named(word: str) -> str:
 
 
 def queries(statement: Passage, attribute: str, gap: str = "") -> Candidates:
+    # Without a verb between them, "left wearing" would be read as one noun.
+    if parts := statement.match(r"(?P<subject>.+ the (?:left|right)) (?P<rest>\w+ing .+)"):
+        statement = parts["subject"] + Passage((Token("is", "VBZ"),)) + parts["rest"]
     if not statement or statement.match(THIS):
         yield p.QueryPhoto(attribute), "photo"
     else:

@@ -45,7 +45,8 @@ IN_THE_PHOTO = rf",? ?\b(?:in|on|of) {THE_PHOTO}\b,?"
 SEEN = rf" (?:(?:{BE}|can be) (?:there|here|visible|shown|pictured|seen|present|depicted)|(?:do|can) you see|{BE}$)"
 # Written text, reasons and clock times are not objects, attributes or relations.
 OUTSIDE = (
-    r"^why\b|^how (?!many)|^when\b|\b(?:says?|written|writing|printed|spelled|brand|logo|company|name of|named)\b"
+    r"^why\b|^how (?!many)|^when\b|^what .* like$"
+    r"|\b(?:says?|written|writing|printed|spelled|brand|logo|company|name of|named)\b"
     r"|^(?:what|which)(?: is the)? "
     r"(?:time(?! of)|number(?! of)|letter|word|year|team|airline|language|country|city)s?\b"
 )

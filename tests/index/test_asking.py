@@ -52,6 +52,14 @@ def test_the_metadata_answers(album, photo, question, expected):
     assert (answer.answer, answer.answered_by, answer.trace[-1].result) == (expected, "metadata", expected)
 
 
+def test_the_reader_is_asked_about_a_tagged_person_without_the_name(album, monkeypatch):
+    asked = []
+    monkeypatch.setattr("nscl_nl.answering.inquiry.Inquiry._needs_reader", lambda *_: True)
+    monkeypatch.setattr("nscl_nl.answering.consulting.Consultation._scores", lambda _, claim, also: asked.append(claim))
+    album[0].ask(album[1] / "astronaut.png", "What is Priya wearing?")
+    assert [claim.wording for claim in asked] == ["What is the person wearing?"]
+
+
 @pytest.mark.parametrize(
     ("question", "expected"),
     [

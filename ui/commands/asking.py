@@ -1,6 +1,7 @@
 """`nscl ask`: about one photo, about each of many, or about the collection."""
 
 import os
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 SEARCHED = 20  # Without --top or --all, as in a search.
 SHOWN_PHOTOS = 3  # Of those that an answer about the collection rests on.
 ANSWER_WIDTH = 24
+# A question that is typed with no quotes begins with such a word, which is then not taken for a missing file.
+OPENING = re.compile(r"(?:how|wh(?:at|en|ere|ich|om?|y)(?:'?s)?|in|is|are|do|does|did|have)", re.IGNORECASE)
 
 
 def _notes(answer: "Answer") -> list[str]:
@@ -89,7 +92,7 @@ def _subject(words: Sequence[str]) -> tuple[Path | None, str]:
     is_named = os.path.lexists(os.path.expanduser(first))
     if is_named and not rest:
         raise UserError(f"Give a question after {first}")
-    if not rest or (not is_named and asking.is_about_collection(" ".join(words))):
+    if not rest or (OPENING.fullmatch(first) and not is_named):
         return None, " ".join(words)
     return Path(os.path.expanduser(first)), " ".join(rest)
 
