@@ -3,6 +3,6 @@
 from nscl_nl.errors import UserError
 from nscl_nl.index.library import Library
 from nscl_nl.index.report import IndexReport, Skipped
-from nscl_nl.index.results import Hit, Results, Scope, Status
+from nscl_nl.index.results import Evidence, Hit, Results, Scope, Status
 
-__all__ = ["Hit", "IndexReport", "Library", "Results", "Scope", "Skipped", "Status", "UserError"]
+__all__ = ["Evidence", "Hit", "IndexReport", "Library", "Results", "Scope", "Skipped", "Status", "UserError"]

@@ -127,23 +127,27 @@ class Finder:
         return [hits[photo] for photo in scores if photo in hits]
 
     @torch.inference_mode()
-    def search(self, reading: Reading, top: int | None, near: bool, scope: Scope, explain: bool, sort: Sort) -> Results:
+    def search(
+        self, reading: Reading, top: int | None, near: bool, scope: Scope, explain: bool, sort: Sort, exact: bool
+    ) -> Results:
         self._check(top, scope)
         if sort not in get_args(Sort):
             raise UserError(f"Results are sorted by one of {', '.join(get_args(Sort))}, not {sort!r}")
         concepts, revision, layouts = self._concepts(), self._store.revision(), self._store.layouts().values()
         main, *others = self._indexes(layouts)
         program, notes = _runnable(reading, concepts, main.labels)
-        hits = self._hits(Search(main, concepts, program, scope, top, near), explain, sort)
+        searches = [Search(main, concepts, program, scope, top, near, exact)]
         for other in others:
             with suppress(UserError):  # the detector on its way out may not count what the new one does
                 its_program = _runnable(reading, concepts, other.labels)[0]
-                hits += self._hits(Search(other, concepts, its_program, scope, top, near), explain, sort)
+                searches.append(replace(searches[0], derived=other, program=its_program))
+        hits = [hit for search in searches for hit in self._hits(search, explain, sort)]
         if self._store.revision() != revision:  # the search itself may have met a damaged photo
             layouts = self._store.layouts().values()
         notes = list(dict.fromkeys([*notes, *self._layer_notes(scope.narrowing(program), layouts)]))
         listed = tuple(in_order(hits, sort)[:top])
-        return Results("", program, in_words(program), listed, reading.unused, (*notes,), reading.corrections)
+        is_exact = all(search.is_exact for search in searches)
+        return Results("", program, in_words(program), listed, reading.unused, (*notes,), reading.corrections, is_exact)
 
     @torch.inference_mode()
     def similar(self, photo: Path, scene: PhotoScene, box: Box | None, top: int, scope: Scope) -> Results:

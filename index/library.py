@@ -7,6 +7,7 @@ finds any photo's scene.
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,26 +16,28 @@ from typing import TYPE_CHECKING, Self
 from platformdirs import user_data_path
 
 from nscl_nl.concept_file import ConceptFile
+from nscl_nl.errors import UserError
 from nscl_nl.evidence.faces import FACES
 from nscl_nl.evidence.source import Vocabulary
-from nscl_nl.evidence.sources import fact_rules, senses_of
+from nscl_nl.evidence.sources import SOURCES, details_of, fact_rules, senses_of
 from nscl_nl.index import asking, upkeep
 from nscl_nl.index.background import BackgroundIndexing
 from nscl_nl.index.browsing import Browsing
 from nscl_nl.index.collection import Collection, CollectionAnswer
 from nscl_nl.index.exclusions import Exclusions
 from nscl_nl.index.files import real_path
+from nscl_nl.index.given_photos import GivenPhotos, PhotoLike, expanded
 from nscl_nl.index.lessons import Lessons
 from nscl_nl.index.named_faces import teach_named_faces
 from nscl_nl.index.people import People
 from nscl_nl.index.report import IndexReport, OnStage, Progress
-from nscl_nl.index.results import EVERYWHERE, Hit, Results, Scope, Sort, Status
+from nscl_nl.index.results import EVERYWHERE, Evidence, Hit, Results, Scope, Sort, Status
 from nscl_nl.index.scenes import Scenes
 from nscl_nl.index.store import Store
 from nscl_nl.index.terms import Terms
 from nscl_nl.index.unfinished import UnfinishedRun, unfinished_run
 from nscl_nl.index.upkeep import PathLike
-from nscl_nl.index.words import Words
+from nscl_nl.index.words import MOST_AT_ONCE, Words
 from nscl_nl.parsers.language.program import facts_in
 from nscl_nl.parsers.language.program_text import check_length
 from nscl_nl.parsers.parser import Additions, Reading
@@ -49,8 +52,8 @@ if TYPE_CHECKING:
 REVIEWED_FROM = 1000  # of a word's best results
 
 
-def _path(photo: PathLike) -> Path:
-    return Path(os.path.expanduser(photo))
+def default_path() -> Path:
+    return user_data_path("nscl-nl") / "library"
 
 
 class Library:
@@ -58,13 +61,14 @@ class Library:
 
     `path` defaults to `NSCL_LIBRARY`, then to the user's data folder. `detector` defaults to the one that the library
     was last indexed with, and `concepts` to the shipped ones. One object may be shared between threads.
+    Wherever a method takes a photo, that may be a path, a hit or a PIL image.
     """
 
     def __init__(
         self, path: PathLike | None = None, *, detector: str | None = None, concepts: PathLike | None = None
     ) -> None:
-        path = path or os.environ.get("NSCL_LIBRARY") or user_data_path("nscl-nl") / "library"
-        self.path = _path(path).absolute()
+        self.path = expanded(path or os.environ.get("NSCL_LIBRARY") or default_path()).absolute()
+        self._file_of = GivenPhotos(kept=MOST_AT_ONCE).path
         self.concepts = ConceptFile(Path(concepts) if concepts else None)
         self._store = Store(self.path)
         self._scenes = Scenes(self._store, self.concepts, detector_name(detector) if detector else None)
@@ -136,7 +140,7 @@ class Library:
     def exclusions(self, folder: PathLike) -> tuple[str, ...]:
         """An indexed folder's patterns. `index(folder, exclude=...)` replaces them."""
         known = self._store.files.folders() if self.exists else {}
-        found = known.get(_path(folder)) or known.get(real_path(folder))
+        found = known.get(expanded(folder)) or known.get(real_path(folder))
         return found.excludes if found else ()
 
     def forget_folder(self, folder: PathLike | None = None) -> int:
@@ -193,25 +197,59 @@ class Library:
         scope: Scope = EVERYWHERE,
         explain: bool = True,
         sort: Sort = "score",
+        exact: bool = False,
     ) -> Results:
         """The photos and videos that match English or a program, best first.
 
         `top=None` gives all of them, and `near` adds near misses. Without `explain`, hits have no objects or
-        details. Sorted by "date" they are the newest `top` of all matches, and by "oldest" the oldest.
+        details. Sorted by "date" they are the newest `top` of all matches, and by "oldest" the oldest. In a large
+        library some searches judge only the likeliest photos, and their results say so; `exact` judges them all.
         """
         check_length(text)
-        results = self._finder.search(self.parse(text, question=False)[0], top, near, scope, explain, sort)
+        results = self._finder.search(self.parse(text, question=False)[0], top, near, scope, explain, sort, exact)
         return replace(results, query=text)
 
-    def score(self, text: str, photo: PathLike) -> float:
+    def score(self, text: str, photo: PhotoLike) -> float:
         """The probability that one photo matches a search."""
         finder, reading = self._finder, self.parse(text, question=False)[0]
         named = [fact.source for fact in facts_in(reading.program)]
-        return finder.score(reading, self._scenes.of(_path(photo), also=[*named, *self._face_layer()]))
+        return finder.score(reading, self._scenes.of(self._file_of(photo), also=[*named, *self._face_layer()]))
 
-    def similar(self, photo: PathLike, box: Box | None = None, *, top: int = 20, scope: Scope = EVERYWHERE) -> Results:
+    def scores(self, text: str) -> dict[Path, float]:
+        """The probability that each file of the library matches a search. A video has that of its best frame."""
+        found = self.search(text, top=None, near=True, explain=False, exact=True)
+        every = self._store.files.paths(self._store.files.photos_in()).values()
+        ruled_out = {path: 0.0 for paths in every for path in paths}
+        return ruled_out | {path: hit.score for hit in found for path in hit.paths}
+
+    def similar(self, photo: PhotoLike, box: Box | None = None, *, top: int = 20, scope: Scope = EVERYWHERE) -> Results:
         """The photos most like this one, or holding something most like what is in `box`."""
-        return self._finder.similar(_path(photo), self._scenes.of(_path(photo), any_detector=True), box, top, scope)
+        file = self._file_of(photo)
+        return self._finder.similar(file, self._scenes.of(file, any_detector=True), box, top, scope)
+
+    def near_duplicates(self, scope: Scope = EVERYWHERE) -> list[Results]:
+        """The groups of photos that are nearly one picture, the newest group and the largest photo first."""
+        groups = (self.browse.photos([entry.id for entry in group]) for group in self.browse.near_duplicates(scope))
+        return [Results("", None, "near-duplicates", tuple(hits)) for hits in groups]
+
+    def evidence(self, photo: PhotoLike) -> Evidence:
+        """The detections, facts and vector of any photo."""
+        from nscl_nl.explanation import Found
+
+        described = [source.name for source in SOURCES if source.name != FACES]
+        scene = self._scenes.of(self._file_of(photo), any_detector=True, also=described)
+        detections = (
+            Found(label, scene.pixels(region), float(scene.class_scores[region - 1, 0]))
+            for region, label in scene.likely_objects().items()
+        )
+        return Evidence(
+            scene.size, scene.taken, (*detections,), details_of(scene), scene.photo_vector.astype("float32")
+        )
+
+    def warm_up(self) -> None:
+        """Load what a search needs, so that the first one is as quick as any."""
+        with suppress(UserError):  # There are no photos yet.
+            self.search("a red door", top=1)
 
     def why(self, results: Results, hit: Hit) -> tuple[Hit, tuple["Step", ...]]:
         """A hit with its evidence, and each step of the search's program on it."""
@@ -241,43 +279,44 @@ class Library:
         """What a photo outside the library needs, if anyone could be recognised in it."""
         return [FACES] if self._lessons.people() and not self.people.note else []
 
-    def objects(self, photo: PathLike) -> list[tuple[str, Box]]:
+    def objects(self, photo: PhotoLike) -> list[tuple[str, Box]]:
         """The class and box of each object that is detected in a photo."""
-        return self._scenes.of(_path(photo), any_detector=True).objects()
+        return self._scenes.of(self._file_of(photo), any_detector=True).objects()
 
-    def _matched_box(self, search: str, photo: PathLike, word: str) -> Box | None:
+    def _matched_box(self, search: str, photo: PhotoLike, word: str) -> Box | None:
         """The detected object that a search finds in a photo, if the word can mean it.
 
         Which person is meant is left for the faces to say. A word that is taught already keeps its class, so adding
         Rex's photo from a search for a couch does not make him one.
         """
-        scene, known = self._scenes.of(_path(photo), any_detector=True), self.taught.get(word)
+        scene, known = self._scenes.of(self._file_of(photo), any_detector=True), self.taught.get(word)
         found = self._finder.bound_objects(self.parse(search, question=False)[0], scene)
         for label, box in scene.objects():
             if found and box == found[0].box and label != "person" and (not known or label == known.kind_of):
                 return box
         return None
 
-    def ask(self, photo: PathLike, question: str, choices: Iterable[str] = (), *, symbolic: bool = False) -> "Answer":
+    def ask(self, photo: PhotoLike, question: str, choices: Iterable[str] = (), *, symbolic: bool = False) -> "Answer":
         """Answer a question about any photo. With `symbolic`, the reader model is never loaded."""
         readings = self.parse(question, question=True)
         from nscl_nl.answering.from_text import layers_needed
         from nscl_nl.answering.who import tagged_people
         from nscl_nl.batch import Batch
 
-        scene = self._scenes.of(_path(photo), also=[*layers_needed(question, readings), *self._face_layer()])
+        file = self._file_of(photo)
+        scene = self._scenes.of(file, also=[*layers_needed(question, readings), *self._face_layer()])
         if tagged := tagged_people(scene):
             readings = self._read_question(question, tagged)
-        image, taught = None if symbolic else _path(photo), self._store.words.meanings()
+        image, taught = None if symbolic else file, self._store.words.meanings()
         answer = self.concepts.model.ask(question, readings, Batch([scene]), [*choices], taught, image)
-        return replace(answer, reading=readings[0] if readings else None)
+        return replace(answer, reading=readings[0] if readings else None, photo=file)
 
     def ask_each(
-        self, question: str, photos: Iterable[PathLike], choices: Iterable[str] = (), *, symbolic: bool = False
+        self, question: str, photos: Iterable[PhotoLike], choices: Iterable[str] = (), *, symbolic: bool = False
     ) -> Iterator[asking.Row]:
         """Put one question to each photo in turn. One that cannot be read has a row with its error."""
         ask = partial(self.ask, question=question, choices=[*choices], symbolic=symbolic)
-        return asking.ask_each(ask, map(_path, photos))
+        return asking.ask_each(ask, map(self._file_of, photos))
 
     def photos_in(self, folder: PathLike) -> list[Path]:
         """The photos in any folder and below it, but for those that the library's patterns leave out."""
@@ -285,16 +324,16 @@ class Library:
 
     def ask_collection(self, question: str, scope: Scope = EVERYWHERE) -> CollectionAnswer:
         """Answer a question about all the photos: how many show a thing, or when, where and of whom they are."""
-        search = partial(self.search, top=None, scope=scope, explain=False)
+        search = partial(self.search, top=None, scope=scope, explain=False, exact=True)
         return Collection(self._store, self.browse, self.taught, scope, search, self.commonest).answer(question)
 
     def teach(
         self,
         word: str,
-        photos: Sequence[PathLike] = (),
+        photos: Sequence[PhotoLike] = (),
         *,
         boxes: Sequence[Box | None] = (),
-        unlike: Sequence[PathLike] = (),
+        unlike: Sequence[PhotoLike] = (),
         found_by: str | None = None,
     ) -> str:
         """Add examples and counter-examples to a word or a person's name, and say what it is now learned as.
@@ -304,14 +343,14 @@ class Library:
         """
         if found_by and not boxes:
             boxes = [self._matched_box(found_by, photo, word) for photo in photos]
-        return str(self.taught.teach(word, [*map(_path, photos)], boxes, [*map(_path, unlike)]))
+        return str(self.taught.teach(word, [*map(self._file_of, photos)], boxes, [*map(self._file_of, unlike)]))
 
-    def correct(self, word: str, photo: PathLike, is_right: bool, box: Box | None = None) -> str:
+    def correct(self, word: str, photo: PhotoLike, is_right: bool, box: Box | None = None) -> str:
         """Say that a photo, or the object in `box`, is or is not `word`, which may be taught or ordinary.
 
         That holds for the photo for good, and the word learns from it. Says what the word is now learned as.
         """
-        return str(self.taught.correct(word, _path(photo), is_right, box))
+        return str(self.taught.correct(word, self._file_of(photo), is_right, box))
 
     def to_review(self, word: str, top: int = 5) -> list[Hit]:
         """The photos whose answers would teach a word most, which are those that it is least sure of."""

@@ -2,11 +2,13 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self, overload
+
+import numpy as np
 
 from nscl_nl.index.files import real_path
 from nscl_nl.index.report import Skipped
@@ -14,6 +16,7 @@ from nscl_nl.index.unfinished import UnfinishedRun
 from nscl_nl.media.formats import RAW_SUFFIXES, at_moment
 from nscl_nl.parsers.language import claims
 from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.language.wording import unused_note
 from nscl_nl.scene import PhotoScene
 
 if TYPE_CHECKING:
@@ -25,6 +28,7 @@ MATCH = 0.4
 Sort = Literal["score", "date", "oldest"]  # the best, the newest or the oldest first
 
 PLACE_SEPARATOR = ", "
+INEXACT = "Only the likeliest photos were judged, so a match may be missing. Judge them all"
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,8 @@ EVERYWHERE = Scope()
 
 @dataclass(frozen=True)
 class Hit:
+    path: Path = field(init=False)  # These two are fields so that a table of hits has columns for them.
+    match: bool = field(init=False)
     paths: tuple[Path, ...]  # every copy that can be read now; or if none can, where the copies were last seen
     score: float
     size: tuple[int, int]
@@ -70,18 +76,17 @@ class Hit:
     details: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)  # its place, tags, camera, text...
     id: int = 0  # of the photo or frame in its library, as `Library.browse` takes it
 
-    @property
-    def path(self) -> Path:
-        return self.paths[0]
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", self.paths[0])
+        object.__setattr__(self, "match", self.score >= MATCH)
 
     @property
     def picture(self) -> Path:
         """The path; or for a video, the name of the frame that matched, which serves wherever a photo's path does."""
         return at_moment(self.path, self.moment)
 
-    @property
-    def match(self) -> bool:
-        return self.score >= MATCH
+    def __fspath__(self) -> str:
+        return os.fspath(self.picture)
 
 
 def hit_at(paths: Sequence[Path], score: float, scene: PhotoScene, photo: int = 0) -> Hit:
@@ -127,7 +132,9 @@ def without_twins(hits: Sequence[Hit]) -> list[Hit]:
 
 
 @dataclass(frozen=True)
-class Results:
+class Results(Sequence[Hit]):
+    """A sequence of hits, which pandas takes as a table and a notebook shows as a grid."""
+
     query: str
     program: p.Program | None  # none for a search by example
     reading: str  # the program in plain words
@@ -135,6 +142,41 @@ class Results:
     unused: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     corrections: tuple[tuple[str, str], ...] = ()  # words as they were typed, and as they were read
+    is_exact: bool = True  # false if only the likeliest photos were judged, so that a match may be missing
+
+    def __len__(self) -> int:
+        return len(self.hits)
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self.hits)
+
+    @overload
+    def __getitem__(self, at: int) -> Hit: ...
+    @overload
+    def __getitem__(self, at: slice) -> Self: ...
+    def __getitem__(self, at: int | slice) -> Hit | Self:
+        return replace(self, hits=self.hits[at]) if isinstance(at, slice) else self.hits[at]
+
+    def _repr_html_(self) -> str:
+        from nscl_nl.notebook import Tile, grid
+
+        def caption(hit: Hit) -> str:
+            return f"{hit.score:.2f}{'' if hit.match else ' (no match)'} {hit.picture.name}"
+
+        notes = [*unused_note(self.unused), *self.notes, *([] if self.is_exact else [f"{INEXACT} with exact=True."])]
+        tiles = [Tile(hit.picture, caption(hit), hit.objects, hit.relations) for hit in self.hits]
+        return grid(self.reading if self.hits else f"No match for {self.reading}", notes, tiles)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What is known of one photo, whatever is searched for."""
+
+    size: tuple[int, int]
+    taken: datetime | None
+    detections: tuple["Found", ...]  # those with a detector's score of at least one half
+    facts: Mapping[str, tuple[str, ...]]  # as a hit's `details`
+    vector: np.ndarray  # [768]: SigLIP 2's unit vector of the whole photo
 
 
 @dataclass(frozen=True)

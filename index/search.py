@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -45,6 +46,7 @@ class Search:
     scope: Scope
     top: int | None
     near: bool
+    exact: bool = False  # Every photo that could be listed is run, however many that is.
     _kept: dict[int, tuple[Execution, int]] = field(default_factory=dict, init=False)
     _items: dict[int, int] = field(default_factory=dict, init=False)  # what each photo that was run is listed as
 
@@ -157,7 +159,7 @@ class Search:
 
     def run_by_date(self, sort: Sort) -> list[tuple[int, float]]:
         """As `run`, but of all the matches it gives the newest or the oldest."""
-        if self.top and (self.is_stored or not self._is_large()) and self.derived.shards():
+        if self.top and self.is_exact and self.derived.shards():
             found = self._once_each(self._first_days(sort, self.top))
             matches = {photo: math.exp(score) for photo, score in found.items() if score >= LOG_MATCH}
         else:
@@ -171,13 +173,25 @@ class Search:
     def _is_large(self) -> bool:
         return sum(len(shard.photos.ids) for shard in self.derived.shards()) > RUN_IN_FULL
 
+    @cached_property
+    def _scan(self) -> tuple[Candidates, np.ndarray] | None:
+        """The photos to scan and the look to scan for, if there are too many to run."""
+        if self.exact or self.is_stored or not self._is_large():
+            return None
+        if (vector := self.concepts.scan_vector(self.program, self.derived.labels)) is None:
+            return None
+        hopes = self._candidates(hopeful=True)
+        return (hopes, vector) if len(hopes) > RUN_IN_FULL else None
+
+    @property
+    def is_exact(self) -> bool:
+        return self._scan is None
+
     def _scores(self) -> dict[int, float]:
-        needs_scan = not self.is_stored and self._is_large()
-        if needs_scan and (vector := self.concepts.scan_vector(self.program, self.derived.labels)) is not None:
-            hopes = self._candidates(hopeful=True)
-            if (size := len(hopes)) > RUN_IN_FULL:
-                return self._with_vouched(hopes, self._by_scan(hopes, vector, size) | self.score(hopes.affirmed()))
-        return self._by_bound(self._candidates())
+        if not self._scan:
+            return self._by_bound(self._candidates())
+        hopes, vector = self._scan
+        return self._with_vouched(hopes, self._by_scan(hopes, vector, len(hopes)) | self.score(hopes.affirmed()))
 
     def run(self) -> list[tuple[int, float]]:
         """Photo ids with their probabilities, best first."""

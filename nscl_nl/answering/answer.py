@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from nscl_nl.answering.sources import LOGIC, METADATA, PRIOR, READER, TEXT
@@ -26,6 +27,7 @@ class Answer:
     referent: str = ""  # "missing" or "ambiguous"
     notes: tuple[str, ...] = ()
     reading: Reading | None = field(default=None, repr=False, compare=False)  # with its corrected and unknown words
+    photo: Path | None = field(default=None, repr=False, compare=False)
 
     @property
     def by_line(self) -> str:
@@ -40,7 +42,13 @@ class Answer:
 
     def as_json(self) -> dict[str, Any]:
         fields = asdict(replace(self, program=None, reading=None)) | {"program": str(self.program or "")}
-        return {name: value for name, value in fields.items() if name != "reading"}
+        return {name: value for name, value in fields.items() if name not in ("reading", "photo")}
+
+    def _repr_html_(self) -> str:
+        from nscl_nl.notebook import trace
+
+        account = f"Confidence {self.confidence:.2f}, answered by {self.by_line}."
+        return trace(f"{self.question} {self.answer}", [account, *self.notes], self.photo, self.trace)
 
 
 def credited(source: str) -> str:
