@@ -11,7 +11,8 @@ from sample_questions import write_questions
 from nscl_nl.parsers.english.readings import read_search
 from nscl_nl.parsers.language.program_text import read_program
 from nscl_nl.parsers.language.wording import in_words
-from nscl_nl.ui.cli import build_parser, main
+from nscl_nl.ui.arguments import build_parser
+from nscl_nl.ui.cli import main
 
 ROOT = Path(__file__).parent.parent
 PAGES = {page.stem: page.read_text() for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))}

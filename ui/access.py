@@ -1,15 +1,13 @@
 """Keeps the app to the person who started it. Every account on a machine can reach 127.0.0.1, and so can any page."""
 
 import secrets
-from pathlib import Path
 
-from platformdirs import user_state_path
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from nscl_nl.atomic import write_whole
+from nscl_nl.ui.secret import PROOF_PATH
 
 COOKIE = "nscl-token"
 COOKIE_SECONDS = 365 * 24 * 3600  # so that a bookmark goes on working
@@ -17,22 +15,8 @@ HEALTH_CHECK = "/_stcore/health"  # it says only "ok", and an open tab asks it w
 REFUSAL = "This page needs its token. Open the address that `nscl ui` printed when it started."
 
 
-def private_folder() -> Path:
-    folder = user_state_path("nscl-nl") / "app"
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
-
-
-def user_token() -> str:
-    """This user's token. It is kept, so that open tabs and bookmarks outlive a restart."""
-    file = private_folder() / "token"
-    if not (file.exists() and file.read_bytes().strip()):
-        write_whole(file, secrets.token_hex(24).encode())
-    return file.read_text().strip()
-
-
 class RequireToken:
-    """ASGI middleware. The token comes once in the address, and from then on in a cookie."""
+    """ASGI middleware. A browser has the token once in the address and then in a cookie, and a program in a header."""
 
     def __init__(self, app: ASGIApp, token: str) -> None:
         self.app, self.token = app, token
@@ -46,7 +30,10 @@ class RequireToken:
 
     def _handler(self, request: HTTPConnection) -> ASGIApp:
         in_address = self._is_ours(request.query_params.get("token"))
-        is_allowed = in_address or self._is_ours(request.cookies.get(COOKIE)) or request.scope["path"] == HEALTH_CHECK
+        offered = request.cookies.get(COOKIE), request.headers.get("authorization", "").removeprefix("Bearer ")
+        is_allowed = (
+            in_address or any(map(self._is_ours, offered)) or request.scope["path"] in (HEALTH_CHECK, PROOF_PATH)
+        )
         if not is_allowed or _is_from_another_page(request):
             return WebSocketClose() if request.scope["type"] == "websocket" else PlainTextResponse(REFUSAL, 403)
         if in_address and _opens_a_tab(request):

@@ -5,13 +5,18 @@ import shlex
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nscl_nl.evidence.faces import HOW_TO_INSTALL, Faces
 from nscl_nl.index import Hit, Results
 from nscl_nl.index.exports import Copies
+from nscl_nl.index.results import INEXACT
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.wording import counted
 from nscl_nl.parsers.parser import Reading
+
+if TYPE_CHECKING:
+    from nscl_nl.answering.answer import Answer
 
 
 def word_notes(read: Reading | Results, in_app: bool = False) -> list[str]:
@@ -21,6 +26,14 @@ def word_notes(read: Reading | Results, in_app: bool = False) -> list[str]:
     unknown = read.unknown if isinstance(read, Reading) and read.unknown else leaves  # a question has no such leaves
     corrections = [f"Read \u201c{typed}\u201d as \u201c{meant}\u201d." for typed, meant in read.corrections]
     return [*corrections, *(_unknown_note(word, in_app) for word in unknown)]
+
+
+def answer_notes(answer: "Answer", in_app: bool = False) -> list[str]:
+    return [*(word_notes(answer.reading, in_app) if answer.reading else ()), *answer.notes]
+
+
+def inexact_note(results: Results) -> list[str]:
+    return [] if results.is_exact else [f"{INEXACT} with: nscl search --exact"]
 
 
 def _unknown_note(word: str, in_app: bool) -> str:

@@ -1,7 +1,7 @@
 """What the commands print."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
 from itertools import groupby
@@ -11,10 +11,12 @@ from tqdm import tqdm
 
 from nscl_nl.index import Results
 from nscl_nl.index.report import Progress
-from nscl_nl.parsers.language.wording import unused_note
-from nscl_nl.ui.messages import clock, offline_note, word_notes
+from nscl_nl.parsers.language.wording import in_words, unused_note
+from nscl_nl.parsers.parser import Reading
+from nscl_nl.ui.messages import answer_notes, clock, inexact_note, offline_note, word_notes
 
 if TYPE_CHECKING:
+    from nscl_nl.answering.answer import Answer
     from nscl_nl.explanation import Found, Step
 
 
@@ -27,11 +29,15 @@ def print_lines(*lines: object, file: TextIO | None = None) -> None:
     print("".join(f"{one_line(line)}\n" for line in lines), end="", file=file, flush=True)
 
 
-def print_json(value: object) -> None:
+def as_json(value: object) -> str:
     def plain(item: Any) -> object:
         return asdict(item) if is_dataclass(item) and not isinstance(item, type) else str(item)
 
-    print(json.dumps(value, default=plain), flush=True)
+    return json.dumps(value, default=plain)
+
+
+def print_json(value: object) -> None:
+    print(as_json(value), flush=True)
 
 
 @contextmanager
@@ -64,7 +70,7 @@ def heading(results: Results) -> list[str]:
     if results.program:
         lines.append(f"Program: {results.program}")
     lines += [*unused_note(results.unused), *word_notes(results), *results.notes]
-    lines += offline_note(results.hits)
+    lines += [*inexact_note(results), *offline_note(results.hits)]
     return lines if any(hit.match for hit in results.hits) else [*lines, "No match."]
 
 
@@ -105,7 +111,19 @@ def results_as_json(results: Results) -> dict[str, object]:
         "corrections": results.corrections,
         "notes": [*word_notes(results), *results.notes],
     }
-    return {"query": results.query, **read, "results": hits}
+    return {"query": results.query, **read, "exact": results.is_exact, "results": hits}
+
+
+def readings_as_json(text: str, readings: Sequence[Reading]) -> dict[str, object]:
+    best = readings[0]
+    candidates = [{"program": str(each.program), "probability": each.probability} for each in readings]
+    read = {"program": str(best.program), "reading": in_words(best.program), "candidates": candidates}
+    words = {"unused": best.unused, "corrections": best.corrections, "notes": word_notes(best)}
+    return {"text": text, **read, "triples": best.triples, **words}
+
+
+def answer_as_json(answer: "Answer") -> dict[str, object]:
+    return answer.as_json() | {"notes": answer_notes(answer)}
 
 
 def print_trace(steps: "tuple[Step, ...]") -> None:

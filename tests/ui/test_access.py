@@ -8,7 +8,7 @@ from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 from streamlit.web.server.starlette.starlette_websocket import create_websocket_routes
 
-from nscl_nl.ui import access
+from nscl_nl.ui import access, secret
 
 HOME, TOKEN = "http://127.0.0.1:8501", "right"
 STREAM = "ws://127.0.0.1:8501/_stcore/stream"
@@ -69,6 +69,6 @@ def test_a_foreign_websocket_causes_no_outside_call(streamlit):
 
 
 def test_the_token_is_private_and_lasts(tmp_path, monkeypatch):
-    monkeypatch.setattr(access, "user_state_path", lambda _: tmp_path)
-    token = access.user_token()
-    assert (access.user_token(), len(token), access.private_folder().stat().st_mode & 0o077) == (token, 48, 0)
+    monkeypatch.setattr(secret, "user_state_path", lambda _: tmp_path)
+    token = secret.user_token()
+    assert (secret.user_token(), len(token), secret.private_folder().stat().st_mode & 0o077) == (token, 48, 0)

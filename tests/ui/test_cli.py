@@ -10,7 +10,8 @@ import pytest
 import skimage.data
 from PIL import Image
 
-from nscl_nl.ui.cli import main, parse_arguments
+from nscl_nl.ui.arguments import parse_arguments
+from nscl_nl.ui.cli import main
 
 
 @pytest.fixture
@@ -160,7 +161,7 @@ def test_an_error_is_one_line(nscl, arguments, cause, tmp_path, monkeypatch):
 
 
 def test_status_and_a_rescan_load_no_torch(indexed):
-    script = """import sys; from nscl_nl.ui.cli import main, parse_arguments
+    script = """import sys; from nscl_nl.ui.cli import main
 main(['status', '--check']); main(['index']); print('torch' in sys.modules)"""
     out = subprocess.check_output(
         [sys.executable, "-c", script], env=os.environ | {"NSCL_LIBRARY": str(indexed)}, text=True

@@ -18,13 +18,8 @@ def open_app(opened: Library) -> None:
     """Goes on with unfinished indexing, and readies what the first visit will want."""
     _served.append(opened)
     opened.background.resume()
-    threading.Thread(target=_warm_up, daemon=True).start()
+    threading.Thread(target=opened.warm_up, daemon=True).start()
     make_thumbnails()
-
-
-def _warm_up() -> None:
-    with suppress(UserError):
-        library().search("a red door", top=1)
 
 
 def make_thumbnails() -> None:

@@ -12,12 +12,12 @@ from tqdm import tqdm
 
 from nscl_nl.index import Library, Scope, UserError, asking
 from nscl_nl.parsers.language.wording import counted, unused_note
-from nscl_nl.ui.commands import open_library
-from nscl_nl.ui.messages import word_notes
-from nscl_nl.ui.terminal import heading, print_json, print_lines, print_trace, results_as_json
+from nscl_nl.ui.commands import given_path, open_library
+from nscl_nl.ui.messages import answer_notes, word_notes
+from nscl_nl.ui.terminal import answer_as_json, heading, print_json, print_lines, print_trace, results_as_json
 
 if TYPE_CHECKING:
-    from nscl_nl.answering.answer import Answer
+    pass
 
 SEARCHED = 20  # Without --top or --all, as in a search.
 SHOWN_PHOTOS = 3  # Of those that an answer about the collection rests on.
@@ -26,23 +26,15 @@ ANSWER_WIDTH = 24
 OPENING = re.compile(r"(?:how|wh(?:at|en|ere|ich|om?|y)(?:'?s)?|in|is|are|do|does|did|have)", re.IGNORECASE)
 
 
-def _notes(answer: "Answer") -> list[str]:
-    return [*(word_notes(answer.reading) if answer.reading else ()), *answer.notes]
-
-
-def _as_json(answer: "Answer") -> dict[str, object]:
-    return answer.as_json() | {"notes": _notes(answer)}
-
-
 def _ask_one(library: Library, photo: Path, question: str, options: Namespace) -> None:
     answer = library.ask(photo, question, options.choice, symbolic=options.symbolic)
     if options.json:
-        print_json(_as_json(answer))
+        print_json(answer_as_json(answer))
         return
     print_lines(f"{answer.answer}  (confidence {answer.confidence:.2f}, answered by {answer.by_line})")
     if answer.program:
         print_lines(f"Program: {answer.program}")
-    print_lines(*_notes(answer))
+    print_lines(*answer_notes(answer))
     print_trace(answer.trace)
 
 
@@ -52,7 +44,7 @@ def _print_rows(rows: Iterable[asking.Row]) -> None:
     for row in rows:
         if answer := row.answer:
             print_lines(f"{answer.answer:{ANSWER_WIDTH}}  {answer.confidence:.2f}  {answer.answered_by:8}  {row.path}")
-        notes = [note for note in (_notes(answer) if answer else [row.error]) if note not in noted]
+        notes = [note for note in (answer_notes(answer) if answer else [row.error]) if note not in noted]
         print_lines(*notes, file=sys.stderr)
         noted.update(notes)
 
@@ -61,7 +53,7 @@ def _ask_each(library: Library, photos: Sequence[Path], question: str, options: 
     rows = library.ask_each(question, photos, options.choice, symbolic=options.symbolic)
     if options.json:
         for row in rows:
-            given = _as_json(row.answer) if row.answer else {"question": question, "error": row.error}
+            given = answer_as_json(row.answer) if row.answer else {"question": question, "error": row.error}
             print_json({"path": row.path, **given})
     elif options.csv:
         sys.stdout.buffer.write(asking.as_csv(tqdm(rows, "Asking", len(photos), unit="photo", delay=1)))
@@ -86,19 +78,19 @@ def _ask_collection(library: Library, folder: Path | None, question: str, option
         print_lines(*(f"  {hit.score:.2f}  {hit.picture}" for hit in answer.hits[:SHOWN_PHOTOS]))
 
 
-def _subject(words: Sequence[str]) -> tuple[Path | None, str]:
+def _subject(options: Namespace) -> tuple[Path | None, str]:
     """The photo or folder that is named, if any, and the question."""
-    first, *rest = words
-    is_named = os.path.lexists(os.path.expanduser(first))
+    first, *rest = words = options.text
+    is_named = os.path.lexists(given_path(options, first))
     if is_named and not rest:
         raise UserError(f"Give a question after {first}")
     if not rest or (OPENING.fullmatch(first) and not is_named):
         return None, " ".join(words)
-    return Path(os.path.expanduser(first)), " ".join(rest)
+    return given_path(options, first), " ".join(rest)
 
 
 def ask(options: Namespace) -> None:
-    path, question = _subject(options.text)
+    path, question = _subject(options)
     with open_library(options) as library:
         if options.search is not None:
             is_folder = path and path.is_dir()

@@ -9,9 +9,9 @@ from nscl_nl.index import Results, Scope, UserError, exports
 from nscl_nl.index.diagnosis import closest
 from nscl_nl.parsers.language.wording import in_words, unused_note
 from nscl_nl.textfiles import numbered_lines
-from nscl_nl.ui.commands import open_library
+from nscl_nl.ui.commands import given_path, open_library
 from nscl_nl.ui.messages import coco_note, copy_report, word_notes
-from nscl_nl.ui.terminal import heading, print_json, print_lines, print_results, results_as_json
+from nscl_nl.ui.terminal import heading, print_json, print_lines, print_results, readings_as_json, results_as_json
 
 CLOSEST_SHOWN = 5
 FORMATS = {
@@ -50,9 +50,10 @@ def _first_paths(results: Results, limit: int | None) -> Results:
     """`--top` counts lines, and each copy of a photo has one."""
     hits, left = [], limit
     for hit in results.hits:
-        hits.append(replace(hit, paths=hit.paths[:left]))
-        left = left and left - len(hits[-1].paths)
-    return replace(results, hits=tuple(hit for hit in hits if hit.paths))
+        if left != 0:
+            hits.append(replace(hit, paths=hit.paths[:left]))
+            left = left and left - len(hits[-1].paths)
+    return replace(results, hits=tuple(hits))
 
 
 def _is_for_a_reader(options: Namespace) -> bool:
@@ -78,7 +79,8 @@ def _show(results: Results, options: Namespace, cause: str | None = None) -> Non
 
 
 def search(options: Namespace) -> None:
-    scope, top = Scope(options.folder, options.since, options.until), None if options.all else options.top
+    scope = Scope(options.folder and given_path(options, options.folder), options.since, options.until)
+    top = None if options.all else options.top
     if options.queries and options.format in ("csv", "coco"):
         raise UserError(f"--{options.format} holds one search; use --json with --queries")
     if (options.box and not options.like) or (options.like and (options.text or options.queries or options.all)):
@@ -87,7 +89,8 @@ def search(options: Namespace) -> None:
         raise UserError("--like ranks by likeness, so it takes no --sort")
 
     def show(text: str) -> None:
-        results, cause = library.search(text, top=top, near=options.near, scope=scope, sort=options.sort), None
+        results = library.search(text, top=top, near=options.near, scope=scope, sort=options.sort, exact=options.exact)
+        cause = None
         if _is_for_a_reader(options) and not any(hit.match for hit in results.hits):
             nearest, cause = closest(library, results, scope, CLOSEST_SHOWN)
             results = results if options.near else nearest
@@ -95,7 +98,9 @@ def search(options: Namespace) -> None:
 
     with open_library(options) as library:
         if options.like:
-            _show(library.similar(options.like, options.box, top=options.top, scope=scope), options)
+            _show(
+                library.similar(given_path(options, options.like), options.box, top=options.top, scope=scope), options
+            )
             return
         if options.queries:
             library.search("Exist(Scene())", top=1, scope=scope)  # an empty library is one error, not one a line
@@ -106,10 +111,7 @@ def parse(options: Namespace) -> None:
     def show(text: str) -> None:
         best, *others = library.parse(text)
         if options.json:
-            candidates = [{"program": str(r.program), "probability": r.probability} for r in (best, *others)]
-            read = {"program": str(best.program), "reading": in_words(best.program), "candidates": candidates}
-            words = {"unused": best.unused, "corrections": best.corrections, "notes": word_notes(best)}
-            print_json({"text": text, **read, "triples": best.triples, **words})
+            print_json(readings_as_json(text, [best, *others]))
         else:
             print_lines(f"Read as: {in_words(best.program)}", f"Program: {best.program}")
             print_lines(*(f"Triple: {' | '.join(triple)}" for triple in best.triples), *unused_note(best.unused))
