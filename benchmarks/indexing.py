@@ -1,6 +1,8 @@
-"""Indexing speed beside the stock pipeline, with peak memory and size on disk. Loading the models is not timed.
+"""Indexing speed beside the stock pipeline and the flat peer, with peak memory and size on disk.
 
 python benchmarks/indexing.py PHOTOS [COUNT]
+
+Loading the models is not timed.
 """
 
 import multiprocessing
@@ -12,6 +14,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from flat_search import photo_encoder
 from PIL import Image
 
 from nscl_nl.index import Library
@@ -63,7 +66,9 @@ def main(folder: Path, count: int) -> None:
         started = time.perf_counter()
         peer.photos(photos[:PEER_PHOTOS])
         seconds.append((time.perf_counter() - started) / len(photos[:PEER_PHOTOS]))
-    print(f"flat {seconds[0]:.3f} s a photo, stock {sum(seconds):.3f} s")
+    flat, started = photo_encoder(), time.perf_counter()
+    flat(photos)
+    print(f"flat {(time.perf_counter() - started) / len(photos):.3f} s a photo, stock {sum(seconds):.3f} s")
     for name, (first_pass, whole, memory, size) in results.items():
         print(
             f"{name}: first pass {first_pass:.3f} s a photo, {sum(seconds) / first_pass:.1f} times stock; "

@@ -3,7 +3,7 @@
     python benchmarks/large_library.py SOURCE_LIBRARY NEW_LIBRARY COUNT
 
 Each scene is a real one, perhaps mirrored, with its boxes and scores shaken, some objects dropped, a few taken from
-another scene, and its whole-photo vector moved toward that one's. `flat.faiss` gets the same vectors, for the peer.
+another scene, and its whole-photo vector moved toward that one's. `flat/` gets the same vectors, for the peer.
 """
 
 import multiprocessing
@@ -14,9 +14,9 @@ from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-import faiss
 import numpy as np
 import torch
+from flat_search import write_index
 from scale import FLAT
 from scipy.special import expit, logit
 
@@ -57,7 +57,7 @@ def recombined(first: PhotoScene, second: PhotoScene, random: np.random.Generato
 
 def write_record(source: Store, folder: Path, count: int) -> None:
     folder.mkdir(parents=True)
-    store, random, flat = Store(folder), np.random.default_rng(0), faiss.IndexFlatIP(DIMENSIONS)
+    store, random, vectors = Store(folder), np.random.default_rng(0), []
     detector = source.detector()
     assert detector
     real = list(source.scenes(source.files.photos_in(), detector).values())
@@ -70,9 +70,9 @@ def write_record(source: Store, folder: Path, count: int) -> None:
             for k, (layers, _) in enumerate(photos, start):
                 photo = store.add_photo(k.to_bytes(32), layers, version_ids)
                 store.files.record(b"/made-up/%03d/%07d.jpg" % (k // 5000, k), (0, 0, 0), photo)
-        flat.add(np.stack([vector for _, vector in photos], dtype=np.float32))
+        vectors.append(np.stack([vector for _, vector in photos]))
     store.database.close()
-    faiss.write_index(flat, str(folder / FLAT))
+    write_index(folder / FLAT, np.concatenate(vectors))
 
 
 def write_shard(folder: Path, number: int) -> None:

@@ -1,9 +1,10 @@
-"""Search and indexing on a library from `large_library.py`, beside flat SigLIP 2 with `IndexFlatIP`.
+"""Search and indexing on a library from `large_library.py`, beside the flat peer.
 
     python benchmarks/scale.py SPLIT LIBRARY [PHOTOS_TO_ADD]
 
 Warm: 300 of SPLIT's queries, each new to the process, timed from the text to the top 20 with their evidence. Cold:
-a new process for each of three queries. PHOTOS_TO_ADD of SPLIT's photos are indexed last, and then discarded.
+a new process for each of three queries, alone and then while `nscl serve` runs.
+PHOTOS_TO_ADD of SPLIT's photos are indexed last, and then discarded.
 """
 
 import json
@@ -20,15 +21,15 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import flat_search
 import numpy as np
+from flat_search import FlatIndex
 
 from nscl_nl.index import Library
 
 QUERIES = 300
-FLAT = "flat.faiss"
+FLAT = "flat"
 COLD = ("two dogs and no people", "a man riding a brown horse", "a lighthouse at sunset")
-PEER = """import sys, faiss, peers
-print(faiss.read_index(sys.argv[1]).search(peers.Flat().texts(sys.argv[2:]).numpy(), 20)[1])"""
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -37,29 +38,31 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def _flat_search(library: Path) -> Callable[[str], object]:
-    import faiss
-    from peers import Flat
-
-    model, index = Flat(), faiss.read_index(str(library / FLAT))
-    return lambda text: index.search(model.texts([text]).numpy(), 20)
-
-
 def warm(library: Path, texts: list[str], ours: bool) -> tuple[np.ndarray, float]:
     """Each query's seconds, and the peak gigabytes."""
-    search = Library(library).search if ours else _flat_search(library)
+    search = Library(library).search if ours else FlatIndex(library / FLAT).search
     for text in COLD:
         search(text)
     times = np.array([seconds(partial(search, text)) for text in texts])
     return times, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
-def cold(library: Path) -> tuple[float, float]:
-    ours = [Path(sys.executable).with_name("nscl"), "search", "--library", library]
-    peer = [sys.executable, "-c", PEER, library / FLAT]
-    run = partial(subprocess.run, cwd=Path(__file__).parent, capture_output=True, check=True)
-    times = [[seconds(partial(run, [*command, text])) for command in (ours, peer)] for text in COLD]
-    return tuple(np.median(times, 0))
+def cold(library: Path) -> tuple[float, float, float]:
+    """Ours alone, the peer's, and ours with a server, to which each query is new."""
+
+    def median(*command: str | Path) -> float:
+        run = partial(subprocess.run, capture_output=True, check=True)
+        return float(np.median([seconds(partial(run, [*command, text])) for text in COLD]))
+
+    nscl: list[str | Path] = [Path(sys.executable).with_name("nscl"), "--library", library]
+    alone, peer = median(*nscl, "search"), median(sys.executable, flat_search.__file__, library / FLAT)
+    with subprocess.Popen([*nscl, "serve"], stdout=subprocess.PIPE) as server:
+        try:
+            assert server.stdout
+            server.stdout.readline()  # It gives its address once it is warm.
+            return alone, peer, median(*nscl, "search")
+        finally:
+            server.terminate()
 
 
 def adding(library: Path, photos: list[Path]) -> float:
@@ -82,7 +85,7 @@ def main(split: Path, library: Path, added: int) -> None:
             median, slow = 1000 * np.percentile(chosen, [50, 95])
             print(f"{name}, {kind}: median {median:.0f} ms, 95th percentile {slow:.0f} ms")
         print(f"{name}: {memory:.2f} GB")
-    print("cold, median: nscl-nl {:.1f} s, flat {:.1f} s".format(*cold(library.resolve())))
+    print("cold, median: nscl-nl {:.2f} s, flat {:.2f} s, with a server {:.2f} s".format(*cold(library.resolve())))
     if photos := sorted((split / "photos").iterdir())[:added]:
         with tempfile.TemporaryDirectory() as empty:
             adding(Path(empty, "first"), photos[:1])

@@ -1,23 +1,33 @@
-"""Search quality by family of query, beside flat SigLIP 2.
+"""Search quality by family of query, beside the flat peer and the rules peer.
 
     python benchmarks/search_quality.py SPLIT LIBRARY [--truth everyday.jsonl] [--no-peer]
 
 SPLIT holds `photos/` and `search.jsonl`, a line per query with its `family` and its `relevant`, `unjudged` and `hard`
 photos. Unjudged photos are dropped. mAP and F1 look at the top 100. "order" is how often a relevant photo outranks a
-hard negative. The peer's matches are the photos above one cosine, the one that gives it its best F1 on these queries.
+hard negative. Each peer gets the threshold that gives it its best F1 on these very queries. The flat peer is run with
+and without the correction for hubness, and keeps the better figure of each row.
 """
 
 import argparse
 import json
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
 import numpy as np
-from peers import Flat
+import torch
+from box_rules import BoxRules
+from flat_search import hubness_penalties
 
+from nscl_nl.batch import Batch
+from nscl_nl.concepts.nouns import within_counting
+from nscl_nl.executor import Execution
 from nscl_nl.index import Library
+from nscl_nl.index.search import LOG_MATCH
+from nscl_nl.index.store import Store
+from nscl_nl.perception.text import text_encoder
 
 Ranking = dict[str, bool]  # photo names, best first, with whether each is called a match
 LISTED, JUDGED = 300, 100
@@ -25,7 +35,12 @@ MEANS = {
     "compositional": ("negation", "count", "spatial"),
     "everyday": ("stuff", "without", "keywords", "kind", "colour"),
 }
-PEER_THRESHOLDS = np.arange(0.04, 0.15, 0.005)
+COSINES = np.arange(0.04, 0.15, 0.005)  # The thresholds that the peers choose from,
+DETECTOR_SCORES = 0.7, 0.9, 0.96, 0.985  # and those for DETR.
+TIE_WEIGHT = 0.001
+QUERIES_A_BATCH = 100  # A batch remembers each phrase that it has been asked.
+
+Table = dict[tuple[str, str], float]
 
 
 def measures(truth: dict[str, Any], ranking: Ranking, photos: int) -> dict[str, float]:
@@ -45,7 +60,7 @@ def measures(truth: dict[str, Any], ranking: Ranking, photos: int) -> dict[str, 
     return found
 
 
-def table(truths: list[dict[str, Any]], rankings: list[Ranking], photos: int) -> dict[tuple[str, str], float]:
+def table(truths: list[dict[str, Any]], rankings: list[Ranking], photos: int) -> Table:
     values = defaultdict(list)
     for truth, ranking in zip(truths, rankings, strict=True):
         for measure, value in measures(truth, ranking, photos).items():
@@ -57,18 +72,50 @@ def table(truths: list[dict[str, Any]], rankings: list[Ranking], photos: int) ->
     return means
 
 
-def peer_table(truths: list[dict[str, Any]], photos: list[Path]) -> dict[tuple[str, str], float]:
-    flat = Flat()
-    cosines, order = (flat.texts([truth["query"] for truth in truths]) @ flat.photos(photos).T).sort(descending=True)
-    listed = [
-        {photos[k].name: cosine for k, cosine in zip(ranked[:LISTED], values, strict=False)}
-        for ranked, values in zip(order.tolist(), cosines.tolist(), strict=True)
-    ]
-    tables = (
-        table(truths, [{name: cosine >= least for name, cosine in each.items()} for each in listed], len(photos))
-        for least in PEER_THRESHOLDS
-    )
-    return max(tables, key=lambda each: mean(value for (_, measure), value in each.items() if measure == "F1"))
+def _mean_f1(figures: Table) -> float:
+    return mean(value for (_, measure), value in figures.items() if measure == "F1")
+
+
+class Peers:
+    """They read the library's own vectors and detections."""
+
+    def __init__(self, library: Library, truths: list[dict[str, Any]]) -> None:
+        store, self._library, self._truths = Store(library.path), library, truths
+        paths, detector = store.files.paths(store.files.photos_in()), store.detector()
+        assert detector
+        self._scenes = store.scenes(list(paths), detector)
+        self._names = [paths[photo][0].name for photo in self._scenes]
+
+    def _table(self, scores: np.ndarray, least: float) -> Table:
+        """From scores [queries, photos], which are matches from `least` up."""
+        order = np.argsort(-scores, kind="stable")[:, :LISTED]
+        rankings = [
+            {self._names[k]: row[k] >= least for k in ranked} for row, ranked in zip(scores, order, strict=True)
+        ]
+        return table(self._truths, rankings, len(self._names))
+
+    def flat(self) -> tuple[Table, float]:
+        """Its figures, and its best threshold on plain cosines."""
+        vectors = np.stack([scene.photo_vector for scene in self._scenes.values()], dtype=np.float32)
+        cosines = text_encoder().encode([truth["query"].lower() for truth in self._truths]) @ vectors.T
+        (plain, least), (corrected, _) = (
+            max(((self._table(scores, least), least) for least in COSINES), key=lambda each: _mean_f1(each[0]))
+            for scores in (cosines, cosines - hubness_penalties(vectors))
+        )
+        return {key: (min if "false" in key[1] else max)(plain[key], corrected[key]) for key in plain}, float(least)
+
+    @torch.inference_mode()
+    def rules(self, least_cosine: float) -> Table:
+        """The flat peer's cosine breaks its ties."""
+        peers, scores = [BoxRules(least, least_cosine) for least in DETECTOR_SCORES], []
+        for at, truth in enumerate(self._truths):
+            if at % QUERIES_A_BATCH == 0:
+                batch = Batch(list(self._scenes.values()))
+            read = self._library.parse(truth["query"], question=False)[0].program
+            program = within_counting(read, partial(peers[0].can_count, labels=batch.labels))[0]
+            by_look = TIE_WEIGHT * peers[0].photo(batch, truth["query"].lower())
+            scores.append(torch.stack([Execution(peer, batch)(program) + by_look for peer in peers]))
+        return max((self._table(each.numpy(), LOG_MATCH) for each in torch.stack(scores, 1)), key=_mean_f1)
 
 
 def main() -> None:
@@ -84,12 +131,14 @@ def main() -> None:
     found = [library.search(truth["query"], top=LISTED, near=True, explain=False).hits for truth in truths]
     tables = [table(truths, [{hit.path.name: hit.match for hit in hits} for hits in found], len(photos))]
     if not options.no_peer:
-        tables.append(peer_table(truths, photos))
+        peers = Peers(library, truths)
+        flat, least_cosine = peers.flat()
+        tables += [flat, peers.rules(least_cosine)]
     if matches := [
         sum(h.match for h in hits) for t, hits in zip(truths, found, strict=True) if t["family"] == "caption"
     ]:
         print(f"The median caption matches {median(matches):.0f} photos")
-    print(f"{'':26}nscl-nl    flat")
+    print(f"{'':26}nscl-nl    flat   rules")
     for key in tables[0]:
         print(f"{' '.join(key):25}", *(f"{each[key]:7.2f}" for each in tables))
 

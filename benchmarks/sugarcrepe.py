@@ -9,9 +9,10 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
-from peers import Flat
+import numpy as np
 
 from nscl_nl.index import Library
+from nscl_nl.perception.text import text_encoder
 
 
 def by_kind(pairs: list[dict[str, str]], wins: list[bool]) -> dict[str, float]:
@@ -31,11 +32,9 @@ def main(split: Path, library: Library, with_peer: bool) -> None:
     )
     tables = [by_kind(pairs, [true > false for true, false in scores])]
     if with_peer:
-        flat, names = Flat(), sorted({pair["photo"] for pair in pairs})
-        photos = flat.photos([split / "photos" / name for name in names])[
-            [names.index(pair["photo"]) for pair in pairs]
-        ]
-        true, false = ((flat.texts([pair[side] for pair in pairs]) * photos).sum(1) for side in ("caption", "negative"))
+        photos = np.stack([library.evidence(split / "photos" / pair["photo"]).vector for pair in pairs])
+        texts = (text_encoder().encode([pair[side].lower() for pair in pairs]) for side in ("caption", "negative"))
+        true, false = ((each * photos).sum(1) for each in texts)
         tables.append(by_kind(pairs, (true > false).tolist()))
     print(f"{'':13}nscl-nl    flat")
     for kind in tables[0]:
