@@ -158,6 +158,8 @@ def things(node: p.Node, many: bool = False) -> str:
             return f"{things(p.Scene(), many)} {_relation(relation, 'the ' + things(anchor), many)}"
         case p.AERelate(anchor, attribute):
             return things(p.Relate(anchor, p.Same(attribute)), many)
+        case p.Intersection(first, second) if many:
+            return f"{things(first, many)} that are also {things(second, many)}"
         case p.Intersection(first, second):
             return f"{things(first, many)} that is also {one(second)}"
         case p.Union(first, second):

@@ -3,7 +3,6 @@
 import math
 import re
 from dataclasses import replace
-from functools import reduce
 
 from nscl_nl.errors import UserError
 from nscl_nl.parsers.language import program as p
@@ -45,16 +44,17 @@ class LearnedParser:
         return [replace(reading, unused=unknown) for reading in readings]
 
     def read_search(self, text: str, additions: Additions) -> list[Reading]:
-        """No photo matches a search with an unknown word, since that word may be what matters."""
+        """A search with an unknown word is refused, since that word may be what matters."""
         if looks_like_program(text):
             if not isinstance(program := read_program(text), p.Truth):
                 raise UserError("A search must be a truth, such as Exist(...); ask a photo for a count or a word")
             return [Reading(program)]
         readings, unknown = self._read(text, Type.TRUTH)
-        best = [reading.program for reading in readings[:1] if isinstance(reading.program, p.Truth)]
-        if not (truths := [*best, *map(p.Unknown, unknown)]):
+        if unknown:
+            raise UserError(f"The learned parser was trained on no sentence with {unknown[0]!r}, so cannot search for it")
+        if not readings:
             raise UserError('The learned parser has no program for that; try a search like "a cube left of a ball"')
-        return [Reading(reduce(p.And, truths), unknown=unknown)]
+        return readings
 
     def is_question(self, text: str) -> bool:
         return bool(re.search(r"^\s*(what|which|how|is|are|do|does)\b|\?\s*$", text, re.IGNORECASE))

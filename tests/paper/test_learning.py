@@ -125,11 +125,10 @@ def test_an_empty_scene_has_answers(model):
 
 def test_an_unknown_word_is_never_dropped_silently(model):
     assert ask(model, row("red cube"), "How many dented cubes are there?").notes == ("Not used: dented",)
-    scores = [
-        Execution(model.for_search, row("red cube"))(model.parser.read_search(text, Additions())[0].program).exp()
-        for text in ("a red cube", "a dented red cube")
-    ]
-    assert scores[0] > 0.9 and scores[1] < 0.2
+    (reading,) = model.parser.read_search("a red cube", Additions())
+    assert Execution(model.for_search, row("red cube"))(reading.program).exp() > 0.9
+    with pytest.raises(UserError, match="no sentence with 'dented'"):
+        model.parser.read_search("a dented red cube", Additions())
 
 
 @pytest.mark.parametrize("text", ["Why?", 'Count(Filter(Scene(), "dog"))', "a cube and " * 20])
