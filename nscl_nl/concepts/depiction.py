@@ -54,19 +54,19 @@ STARTING_SHIFT, BIAS_SCALE = 2.0, 3.0  # The weights start small, and the bias c
 SURE_POWER = 4  # A detector's score to this power is about the chance that its box is real.
 NAMED, PERSON = 0.3, 0.5  # The detector's scores from which a box counts as a named class, and as a person.
 ALTERNATIVES_RANGE = -2, 1
-# A fit of the wording alone gives at most `WEAK_MATCH`, and gives a match from `close_fit` on. A text needs
-# `PER_MISSING_WORD` more of a fit for each word that it is short of being a description.
-WEAK_MATCH, AT_CLOSE_FIT = math.log(0.5), 1.4
+# A fit of the wording alone gives at most `WEAK_MATCH`, and gives a match from `close_fit` on.
+WEAK_MATCH, AT_CLOSE_FIT, FIT_SHARPNESS = math.log(0.5), 1.4, 2.0
+# In a description such a fit stands in for any detail. In a terse text it stands in only for a relation: a doubt of a
+# thing or an attribute counts against it, with this weight.
+DESCRIPTION_WORDS, DOUBTED_THING = 9, 0.5
+THINGS = Features("evidence_weakest_class", "evidence_weakest_noun", "evidence_attributes")
 # The weighing is fitted on captions above all, which forgive a missed detail. In a terse text each word is meant, so
 # its score is the geometric mean of the weighing and the truth. The truth's share falls to none for a wordy one.
 TERSE_WORDS, WORDY, TRUTH_SHARE = 6, 8, 0.5
 # A truth multiplies its doubts. So a short text gains this chance where each of its parts is about a match by itself.
 PART_HOLDS, ALL_PARTS_HOLD = Edge(0.35, 0.03), 0.25
-PARTS = Features(
-    *(f"evidence_{name}" for name in ("weakest_class", "weakest_noun", "weakest_colour", "attributes", "relations"))
-)
+PARTS = Features(*THINGS.names, "evidence_weakest_colour", "evidence_relations")
 USUAL_LENGTH = 1.5  # The log of the number of terms in a caption.
-DESCRIPTION_WORDS, PER_MISSING_WORD = 9, 1.5
 
 
 def shape_inputs(truth: p.Node, labels: Sequence[str]) -> Tensor:
@@ -190,16 +190,24 @@ class Depiction(nn.Module):
 
     def forward(self, inputs: Tensor, shape: Tensor, words: int) -> Tensor:
         """[B] log-probabilities, for a wording of so many words. A colour that is not there needs a closer fit too."""
-        needed = self.close_fit + PER_MISSING_WORD * max(DESCRIPTION_WORDS - words, 0)
-        beyond = self.gist_logits(inputs) - needed + DEPICTION_FEATURES.column(inputs, "evidence_weakest_colour")
+        doubt = (
+            DOUBTED_THING * _terseness(words, DESCRIPTION_WORDS) * DEPICTION_FEATURES.select(inputs, THINGS).amin(-1)
+        )
+        colour = DEPICTION_FEATURES.column(inputs, "evidence_weakest_colour")
+        beyond = self.gist_logits(inputs) - self.close_fit + colour + doubt
         weighed = logsigmoid(self.logits(inputs, shape))
         if words < DESCRIPTION_WORDS:
             weighed = _for_short_text(weighed, inputs, words)
-        return torch.maximum(weighed, WEAK_MATCH + logsigmoid(AT_CLOSE_FIT + 2 * beyond))
+        return torch.maximum(weighed, WEAK_MATCH + logsigmoid(AT_CLOSE_FIT + FIT_SHARPNESS * beyond))
+
+
+def _terseness(words: int, none_from: int) -> float:
+    """1 for a terse text, falling evenly to 0."""
+    return min(max((none_from - words) / (none_from - TERSE_WORDS), 0), 1)
 
 
 def _for_short_text(weighed: Tensor, inputs: Tensor, words: int) -> Tensor:
-    share = TRUTH_SHARE * min(max((WORDY - words) / (WORDY - TERSE_WORDS), 0), 1)
+    share = TRUTH_SHARE * _terseness(words, WORDY)
     blended = torch.lerp(weighed, DEPICTION_FEATURES.column(inputs, "evidence_truth"), share)
     weakest = DEPICTION_FEATURES.select(inputs, PARTS).amin(-1).exp()
     by_parts = math.log(ALL_PARTS_HOLD) + logsigmoid(PART_HOLDS.above(weakest))
