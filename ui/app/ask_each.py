@@ -88,7 +88,7 @@ def ask_each(request: Request, shown: Listing) -> None:
         st.form("each", border=False, clear_on_submit=True),
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
-        question = st.text_input("Question", placeholder="What is the person wearing?")
+        question = st.text_input("Question", key="question-for-each", placeholder="What is the person wearing?")
         choices = st.text_input("Choices (optional)", placeholder="a coat, a dress")
         if st.form_submit_button("Ask", type="primary") and question.strip():
             offered = list(filter(None, map(str.strip, choices.split(","))))

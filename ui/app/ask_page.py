@@ -119,7 +119,7 @@ def _about(subject: Subject) -> None:
     choices = tuple(filter(None, map(str.strip, st.query_params.get("choices", "").split(","))))
     if st.session_state.get("asked") != (subject, question) or "question" not in st.session_state:
         st.session_state.update(asked=(subject, question), question=question)
-    with st.form("ask", border=False), st.container(horizontal=True, vertical_alignment="bottom", key="question-row"):
+    with st.form("ask", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input("Question", key="question", placeholder="What colour is the cup?")
         st.text_input("Choices (optional)", key="choices", placeholder="red, white, blue")
         st.form_submit_button("Ask", type="primary", on_click=_ask)

@@ -21,7 +21,8 @@ from nscl_nl.ui.app.widgets import attempt, component, confirm, heading, say, sh
 from nscl_nl.ui.app.wording import for_app
 
 GROUPS_SHOWN = 8
-FACE_SIDE = 160  # in pixels, which is twice the size at which faces are shown
+FACE_SIDE = 160  # in pixels, which keeps a portrait sharp on a dense screen
+FACE_WIDTH = 48  # at which a group's faces are shown, so that they fit across a phone
 
 
 @lru_cache(maxsize=500)
@@ -60,7 +61,7 @@ def _group(group: FaceGroup) -> None:
         with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
             for face in group.faces:
                 try:
-                    st.image(_face(face), width=56, output_format="JPEG", alt=f"A face in {face.path.name}")
+                    st.image(_face(face), width=FACE_WIDTH, output_format="JPEG", alt=f"A face in {face.path.name}")
                 except UserError:
                     say("Offline", "badge")
         say(f"In {counted(group.photos, 'photo')}", "quiet")

@@ -13,9 +13,14 @@ from nscl_nl.ui.app.payloads import thumbnail_address
 from nscl_nl.ui.app.wording import as_text, for_app
 from nscl_nl.ui.terminal import one_line
 
-# Streamlit runs this from a blob, which has no address for a relative import to start from.
-LOADER = """export default async (component) =>
-  (await import(`${location.origin}/web/${component.data.module}.js`)).default(component);"""
+# Streamlit runs this from a blob, which has no address for a relative import to start from. Imports of a module that
+# is still loading may finish in any order, so each call draws the latest data and not its own.
+LOADER = """const latest = new WeakMap();
+export default async (component) => {
+  latest.set(component.parentElement, component);
+  const module = await import(`${location.origin}/web/${component.data.module}.js`);
+  return module.default(latest.get(component.parentElement));
+};"""
 THUMBNAILS_SHOWN = 12
 
 

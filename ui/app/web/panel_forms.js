@@ -25,6 +25,7 @@ function form(fields, waiting, send) {
     clearInterval(polling);
     isBusy = false;
     fill(outcome, shown);
+    outcome.scrollIntoView({ block: "nearest", behavior: "smooth" });
   };
   return [el("form", { onsubmit }, fields), outcome];
 }
