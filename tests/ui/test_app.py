@@ -137,6 +137,8 @@ def test_back_and_forward_retrace_every_step(app, visit):
     page.go_forward()
     page.get_by_role("img", name=album.TRICKY).click()
     sees(viewer(page), "A match:")
+    type_in(viewer(page), "Question", "How many cats are there?")
+    expect(viewer(page).locator(".answer")).to_have_text("1")
     follow(page, "More like this photo")
     headline(page, f"Photos like {album.TRICKY}")
     expect(page.get_by_role("img", name="cat 2.jpg")).to_be_visible()

@@ -2,13 +2,14 @@
 
 import logging
 import mimetypes
+from asyncio import Semaphore
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from functools import lru_cache
 from pathlib import Path
 
-from anyio import Semaphore, to_thread
 from pydantic import BaseModel, ValidationError
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
 from starlette.routing import BaseRoute, Route
@@ -157,7 +158,7 @@ def _endpoint(handler: Handler, turns: Semaphore | None) -> Callable[[Request], 
         async with turns or nullcontext():
             if await request.is_disconnected():  # The photo was scrolled past while it waited.
                 return Response(status_code=204)
-            response = await to_thread.run_sync(reply, request, body)
+            response = await run_in_threadpool(reply, request, body)
         response.headers.update(HEADERS)
         return response
 

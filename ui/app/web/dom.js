@@ -1,6 +1,6 @@
 // Building elements. Strings only ever become text nodes or attribute values, so users' text cannot become markup.
 
-/** An element from "tag.class.class". Properties named "onclick" and the like are listeners, and the rest attributes. */
+/** An element from "tag.class.class". Properties that are functions are listeners, and the rest attributes. */
 export function el(name, properties = {}, ...children) {
   const [tag, ...classes] = name.split(".");
   const element = document.createElement(tag);

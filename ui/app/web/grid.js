@@ -10,7 +10,7 @@ const MARGIN = 0.75; // Rows exist for this many window heights above and below 
 const SETTLE_MS = 120; // The address follows the position, and a long jump gets its pictures, after this long at rest.
 
 export class Grid {
-  /** `options` has `path`, `addressOf(id)` and `onOpen(index)`. It may have `picks`, `toolbar`, `onMove` and `onEnd`. */
+  /** `options` has `path`, `addressOf(id)` and `onOpen(index)`. `picks`, `toolbar` and the rest are optional. */
   constructor(options) {
     this.options = options;
     this.element = el("div.grid", { onkeydown: (event) => this.onKey(event) });
@@ -40,10 +40,11 @@ export class Grid {
 
   /** A new view starts where the address says. The same view with other photos stays where it is. */
   show(listing) {
-    const [before, text] = [this.listing, JSON.stringify];
-    const isSameView = before && text(before.parameters) === text(listing.parameters);
+    const before = this.listing;
+    const isSame = (key) => JSON.stringify(before[key]) === JSON.stringify(listing[key]);
+    const isSameView = before && isSame("parameters");
     const anchor = isSameView && this.anchor();
-    const isUnchanged = isSameView && ["ids", "sections", "scores"].every((key) => text(before[key]) === text(listing[key]));
+    const isUnchanged = isSameView && ["ids", "sections", "scores"].every(isSame);
     this.listing = listing;
     if (isUnchanged) return this.refresh();
     this.facts.clear();
@@ -266,8 +267,9 @@ export class Grid {
       Home: () => 0,
       End: () => last,
     };
+    const { picks } = this.options;
     if (event.key in moves) this.reveal(moves[event.key]());
-    else if (event.key === " " && this.options.picks) this.options.picks.toggle(this.listing.ids[index], event.shiftKey);
+    else if (event.key === " " && picks) picks.toggle(this.listing.ids[index], event.shiftKey);
     else return;
     event.preventDefault();
   }

@@ -4,7 +4,8 @@ import { link } from "./address.js";
 import { drawnFrom, el, icon } from "./dom.js";
 
 function portrait({ text, address, picture }) {
-  const face = picture ? el("img", { src: picture, alt: `An example of ${text}` }) : el("div.faceless", {}, icon("label"));
+  const alt = `An example of ${text}`;
+  const face = picture ? el("img", { src: picture, alt }) : el("div.faceless", {}, icon("label"));
   face.setAttribute("aria-hidden", "true"); // The name under it is the link's.
   return link("a", address, face, el("span", {}, text));
 }

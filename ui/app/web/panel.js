@@ -67,7 +67,8 @@ export class Panel {
   /** Things to find more of, and words to correct. Those that the search found come first. */
   offer(found) {
     const { id, objects, words } = this.about;
-    const things = [...found, ...objects].filter((thing, k, all) => all.findIndex(({ label }) => label === thing.label) === k);
+    const isFirstOfItsKind = (thing, k, all) => all.findIndex(({ label }) => label === thing.label) === k;
+    const things = [...found, ...objects].filter(isFirstOfItsKind);
     const alike = (text, parameters, boxes) => {
       const element = link("a.pill", `/?${new URLSearchParams({ like: id, ...parameters })}`, text);
       element.ariaLabel = `More like ${text.toLowerCase()}`;
@@ -75,8 +76,8 @@ export class Panel {
       element.onpointerleave = element.onblur = () => this.options.showBoxes(null);
       return element;
     };
-    const parts = things.slice(0, THINGS_OFFERED).map((thing) => alike(`This ${thing.label}`, { box: thing.box }, [thing]));
-    fill(this.alike, alike("This photo", {}, null), parts);
+    const part = (thing) => alike(`This ${thing.label}`, { box: thing.box }, [thing]);
+    fill(this.alike, alike("This photo", {}, null), things.slice(0, THINGS_OFFERED).map(part));
     const suggestions = new Set([...things.map(({ label }) => label), ...words]);
     fill(this.words, [...suggestions].map((value) => el("option", { value })));
   }

@@ -44,7 +44,7 @@ export function correctionForm({ id, objects }, { showBoxes, onCorrected }) {
   const choices = ["The photo", ...numbered.map(({ label }) => label)].map((text) => el("option", {}, text));
   const where = el("select", { "aria-label": "What to correct", onchange: show, onfocus: show }, choices);
   where.onblur = () => showBoxes(chosen() ? [chosen()] : null);
-  const word = el("input", { name: "word", "aria-label": "Word", placeholder: "a word", list: "nscl-words", required: "" });
+  const word = el("input", { name: "word", "aria-label": "Word", placeholder: "a word", list: "nscl-words" });
   const [is, isNot] = [el("button.pill", {}, "It is"), el("button.pill", {}, "It is not")];
   // Enter would press the first button, which says the opposite of what half of all corrections mean.
   word.onkeydown = (event) => {

@@ -99,6 +99,7 @@ export class Stage {
 
   aim({ clientX, clientY }) {
     const { left, top, width, height } = this.element.getBoundingClientRect();
-    this.figure.element.style.transformOrigin = `${(100 * (clientX - left)) / width}% ${(100 * (clientY - top)) / height}%`;
+    const [across, down] = [(clientX - left) / width, (clientY - top) / height];
+    this.figure.element.style.transformOrigin = `${100 * across}% ${100 * down}%`;
   }
 }

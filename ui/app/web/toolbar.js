@@ -13,7 +13,8 @@ const ACTIONS = [
 export class Toolbar {
   constructor({ picks, onJump, onAction }) {
     this.picks = picks;
-    this.months = el("select.pill", { "aria-label": "Jump to a month", onchange: () => onJump(Number(this.months.value)) });
+    this.months = el("select.pill", { "aria-label": "Jump to a month" });
+    this.months.onchange = () => onJump(Number(this.months.value));
     this.tray = el("div.tray", { role: "status" });
     const actions = ACTIONS.map(([name, label, iconName]) => button(label, () => onAction(name), iconName));
     this.element = el("div.toolbar", {}, this.months, this.tray, el("div.actions", {}, actions));

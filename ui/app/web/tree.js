@@ -6,7 +6,8 @@ import { drawnFrom, el, iconButton } from "./dom.js";
 const holdsChosen = (branch) => branch.isChosen || branch.branches.some(holdsChosen);
 
 function item(branch, _index, siblings) {
-  const name = link("a", branch.address, el("span", {}, branch.name), el("small", {}, branch.photos.toLocaleString("en")));
+  const count = el("small", {}, branch.photos.toLocaleString("en"));
+  const name = link("a", branch.address, el("span", {}, branch.name), count);
   name.title = branch.title;
   if (branch.isChosen) name.setAttribute("aria-current", "true");
   if (!branch.branches.length) return el("li", {}, el("div.leaf", {}, name));

@@ -51,9 +51,14 @@ export class Viewer {
     this.onKey = this.onKey.bind(this);
   }
 
+  /** Whether the photo was found by a search or a likeness, and not just browsed to. */
+  get isResult() {
+    return this.listing.scores.length > 0;
+  }
+
   // Boxes start on for a search, where they are its evidence, and off for browsing.
   get boxesChoice() {
-    return this.listing.scores.length ? "evidence" : "objects";
+    return this.isResult ? "evidence" : "objects";
   }
 
   get hasBoxes() {
@@ -130,7 +135,7 @@ export class Viewer {
     this.caption.textContent = facts.name;
     this.notice.textContent = ABSENCE_NOTES[facts.absence] ?? "";
     this.original.hidden = Boolean(facts.absence);
-    this.stage.describe(facts, this.listing.scores.length > 0);
+    this.stage.describe(facts, this.isResult);
   }
 
   async inquire() {
@@ -163,7 +168,8 @@ export class Viewer {
   mark(pointedAt) {
     if (!this.about) return;
     const { size, objects } = this.about;
-    const usual = this.listing.query ? this.why?.boxes : this.listing.scores.length ? this.listing.boxes[this.id] : objects;
+    const evidence = this.why?.boxes ?? this.listing.boxes[this.id];
+    const usual = this.isResult ? evidence : objects;
     if (pointedAt) this.stage.figure.mark(size, pointedAt);
     else if (this.hasBoxes) this.stage.figure.mark(size, usual ?? [], this.why?.arrows);
     else this.stage.figure.mark(size, []);
