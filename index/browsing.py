@@ -91,7 +91,7 @@ class Browsing:
             return []
         mean = self._concepts.model.space.means[1].numpy()
         vectors = photo_vectors(self._store, [entry.id for entry in entries], mean)
-        numbers = group_numbers(vectors, [entry.taken for entry in entries])
+        numbers = group_numbers(vectors, entries, self.thumbnail)
         groups, copied = defaultdict(list), set(self._store.files.copied(scope.real_folder))
         for number, entry in zip(numbers.tolist(), entries, strict=True):
             groups[number].append(entry)

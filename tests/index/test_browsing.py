@@ -22,6 +22,11 @@ def flattened(branches):
     return [each for branch in branches for each in (branch, *flattened(branch.branches))]
 
 
+def unrelated(times):
+    """Entries of which no two have one shape."""
+    return [entries.Entry(k, (1.1**k, 1), taken) for k, taken in enumerate(times)]
+
+
 def cat(library):
     return library.search("a cat", top=1).hits[0]
 
@@ -91,6 +96,13 @@ def test_near_duplicates_are_grouped(album_library):
     assert [len(group) for group in album_library.browse.near_duplicates()] == [60, 5, 31, 3]
 
 
+def test_a_small_compressed_copy_is_a_near_duplicate(library, photos, tmp_path):
+    (folder := tmp_path / "sent").mkdir()
+    Image.open(photos / "coffee.png").resize((450, 300)).save(folder / "small.jpg", quality=75)
+    library.index(folder)
+    assert [names(library, group) for group in library.browse.near_duplicates()] == [["coffee.png", "small.jpg"]]
+
+
 def test_exact_copies_are_a_group_and_one_row_of_an_export(rig):
     for name, colour in (("a.jpg", 1), ("b.jpg", 1), ("c.jpg", 2)):
         rig.write(name, colour)
@@ -105,7 +117,7 @@ def test_clusters_find_the_pairs_that_comparing_all_would(monkeypatch):
     originals = random.normal(size=(600, DIMENSIONS)) + random.normal(size=(30, DIMENSIONS)).repeat(20, 0)
     vectors = unit(np.concatenate([originals, originals[::6] + 0.3 * random.normal(size=(100, DIMENSIONS))]))
     monkeypatch.setattr(near_duplicates, "ALL_PAIRS_UP_TO", 100)
-    numbers = near_duplicates.group_numbers(vectors.astype(np.float16), [None] * len(vectors))
+    numbers = near_duplicates.group_numbers(vectors.astype(np.float16), unrelated([None] * len(vectors)), None)
     assert (numbers[600:] == numbers[:600:6]).all() and len(set(numbers)) == 600
 
 
@@ -113,7 +125,7 @@ def test_photos_that_are_only_alike_must_be_taken_together():
     shared, *own = np.eye(5, DIMENSIONS)
     vectors = np.sqrt(0.85) * shared + np.sqrt(0.15) * np.array(own)
     taken = [album.NEWEST, album.NEWEST + timedelta(seconds=5), album.NEWEST - timedelta(days=1), None]
-    assert near_duplicates.group_numbers(vectors, taken).tolist() == [0, 0, 1, 2]
+    assert near_duplicates.group_numbers(vectors, unrelated(taken), None).tolist() == [0, 0, 1, 2]
 
 
 def test_a_missing_photo_is_offline_or_deleted_with_no_scan(album_library, album_folder, move_away):
