@@ -18,8 +18,9 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def own_library(tmp_path, monkeypatch):
-    """No test can reach the user's library."""
+    """No test can reach the user's library, token or running server."""
     monkeypatch.setenv("NSCL_LIBRARY", str(tmp_path / "default-library"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import io
 import re
 import shutil
+from dataclasses import replace
 
 import album
 import av
@@ -14,6 +15,9 @@ from starlette.testclient import TestClient
 from nscl_nl.media.playback import as_webm
 from nscl_nl.ui import access
 from nscl_nl.ui.app import routes
+from nscl_nl.ui.app.choice import Choice
+from nscl_nl.ui.app.listing import FIRST_LOOK, listing
+from nscl_nl.ui.app.view import View
 
 TOKEN = "right"
 PICTURES = ("thumbnail", "preview", "original")
@@ -66,6 +70,14 @@ def test_a_photo_named_as_a_page_is_only_downloaded(client, album_library, album
 def test_a_bad_correction_gets_a_sentence(client, album_library, body):
     response = client.post("/photos/1/correct", content=body)
     assert (response.status_code, bool(response.json()["error"]), album_library.taught.all()) == (400, True, [])
+
+
+def test_a_search_that_judged_only_some_photos_says_so_and_exports_all(client, monkeypatch):
+    monkeypatch.setattr("nscl_nl.index.search.RUN_IN_FULL", 10)
+    view = View("a red motorcycle")
+    quick, thorough = listing(view, FIRST_LOOK, ""), listing(replace(view, unlimited=True), None, "")
+    assert [any("Find them all" in note for note in each.notes) for each in (quick, thorough)] == [True, False]
+    assert len(Choice(view, quick, ()).hits()) == len(thorough.results) == 60
 
 
 def test_a_converted_video_begins_at_its_moment(client, album_library):

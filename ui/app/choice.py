@@ -38,8 +38,9 @@ class Choice:
         """With `explain`, they have their details, and their scores and boxes for the search."""
         shown, opened = self.shown, library()
         if shown.search and not (self.picks or shown.answer):
-            found, listed = search(self.view, None, explain=explain).hits, {photo.id for photo in shown.results}
-            return [hit for hit in without_twins(found) if shown.is_cut_short or hit.id in listed]
+            found = search(replace(self.view, unlimited=True), None, explain=explain).hits
+            listed = {photo.id for photo in shown.results}
+            return [hit for hit in without_twins(found) if shown.may_lack_matches or hit.id in listed]
         hits = opened.browse.photos(self.picks or [photo.id for photo in shown.results], details=explain)
         if shown.search and explain:
             hits = [opened.explain(shown.search, hit)[0] for hit in hits]
@@ -55,7 +56,7 @@ def picked_or_all(request: Request, shown: Listing) -> Choice | None:
     if request.picks:
         options[counted(len(request.picks), "picked photo")] = request.picks
     if results:
-        options["All the matches" if shown.is_cut_short else f"All {counted(len(results), 'photo')}"] = ()
+        options["All the matches" if shown.may_lack_matches else f"All {counted(len(results), 'photo')}"] = ()
     if not options:
         say("Nothing matches, and no photo is picked.")
         return None

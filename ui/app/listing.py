@@ -11,7 +11,7 @@ from nscl_nl.index.asking import is_about_collection
 from nscl_nl.index.collection import CollectionAnswer
 from nscl_nl.index.diagnosis import NEAR_ENOUGH, closest
 from nscl_nl.index.entries import Entry
-from nscl_nl.index.results import Sort, without_twins
+from nscl_nl.index.results import INEXACT, Sort, without_twins
 from nscl_nl.parsers.language.wording import counted, unused_note
 from nscl_nl.ui.app.state import library
 from nscl_nl.ui.app.view import View
@@ -37,12 +37,17 @@ class Listing:
     reading: str = ""
     notes: Sequence[str] = field(default_factory=list)
     is_cut_short: bool = False  # there may be more matches than it holds
+    is_exact: bool = True  # false if only the likeliest photos were judged
     search: str = ""  # that the photos were found by, if they were
     answer: CollectionAnswer | None = None  # if the search was a question about the library
 
     @property
     def results(self) -> list[Entry | Hit]:
         return [photo for section in self.sections if section.is_result for photo in section.photos]
+
+    @property
+    def may_lack_matches(self) -> bool:
+        return self.is_cut_short or not self.is_exact
 
     def holds(self, photo: int) -> bool:
         return any(each.id == photo for section in self.sections for each in section.photos)
@@ -71,7 +76,8 @@ def _alike(view: View, photo: int) -> Listing:
 
 
 def search(view: View, top: int | None, near: bool = False, explain: bool = False) -> Results:
-    return library().search(view.query, top=top, near=near, scope=view.scope, explain=explain, sort=SORTS[view.order])
+    sort, exact = SORTS[view.order], view.unlimited
+    return library().search(view.query, top=top, near=near, scope=view.scope, explain=explain, sort=sort, exact=exact)
 
 
 def _matches(view: View, limit: int | None) -> Listing:
@@ -80,16 +86,19 @@ def _matches(view: View, limit: int | None) -> Listing:
         results = results if limit == FIRST_LOOK else search(view, limit)
         is_cut_short = len(results.hits) == limit
     notes = [*unused_note(results.unused), *word_notes(results, in_app=True), *results.notes]
+    if not (is_exact := results.is_exact):
+        notes.append(f"{INEXACT} with \u201cFind them all\u201d.")
     if not any(hit.match for hit in results.hits):
         results, cause = closest(library(), results, view.scope, CLOSEST)
         nearest = Section("Closest photos", without_twins(results.hits), "These do not match.", is_result=False)
-        return Listing("No match", [nearest], results.reading, [cause, *notes] if cause else notes, search=view.query)
+        notes = [cause, *notes] if cause else notes
+        return Listing("No match", [nearest], results.reading, notes, is_exact=is_exact, search=view.query)
     hits = without_twins(results.hits)
     matches = [hit for hit in hits if hit.match]
     near = [hit for hit in hits if not hit.match and hit.score >= NEAR_ENOUGH][:NEAR_MISSES]
     sections = [Section("", matches), Section("Near misses", near, "These do not match.", is_result=False)]
     headline = f"{len(matches):,} or more matches" if is_cut_short else counted(len(matches), "match")
-    return Listing(headline, sections, results.reading, notes, is_cut_short, view.query)
+    return Listing(headline, sections, results.reading, notes, is_cut_short, is_exact, view.query)
 
 
 def _answered(view: View) -> Listing:

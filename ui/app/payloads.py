@@ -11,7 +11,7 @@ from nscl_nl.ui.app.listing import Section
 from nscl_nl.ui.app.state import library
 from nscl_nl.ui.app.view import View
 from nscl_nl.ui.app.wording import as_text, for_app
-from nscl_nl.ui.messages import clock, word_notes
+from nscl_nl.ui.messages import answer_notes, clock
 
 if TYPE_CHECKING:
     from nscl_nl.answering.answer import Answer
@@ -93,8 +93,7 @@ def steps(trace: Iterable["Step"]) -> list[Json]:
 
 
 def notes(given: "Answer") -> list[str]:
-    about_words = word_notes(given.reading, in_app=True) if given.reading else []
-    return [*map(for_app, (*about_words, *given.notes))]
+    return [*map(for_app, answer_notes(given, in_app=True))]
 
 
 def answer(given: "Answer") -> Json:

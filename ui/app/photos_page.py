@@ -68,7 +68,7 @@ def _headline(view: View, shown: Listing) -> None:
             if shown.reading:
                 say(f"Read as: {shown.reading}", "quiet")
         with st.container(horizontal=True, width="content", gap="xsmall"):
-            if shown.is_cut_short and not _is_small():
+            if not shown.is_exact or (shown.is_cut_short and not _is_small()):
                 st.button("Find them all", on_click=go, args=(replace(view, unlimited=True),))
             if library().background.stage and not view.is_timeline:
                 st.button("Refresh", on_click=lambda: st.session_state.update(versioned=None))

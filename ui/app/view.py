@@ -50,7 +50,7 @@ class View:
     like: int | None = None  # the photo that the others should be like,
     box: Box | None = None  # or the part of it
     duplicates: bool = False
-    unlimited: bool = False  # every match is wanted, however long that takes
+    unlimited: bool = False  # every photo is judged and every match listed, however long that takes
 
     @classmethod
     def read(cls, parameters: Mapping[str, str]) -> Self:
