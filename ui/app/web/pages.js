@@ -21,6 +21,12 @@ addEventListener("keydown", (event) => {
   document.querySelector(".st-key-query input")?.select();
 });
 
+// A download button drops the focus while it works, and Streamlit's dialog then no longer hears Escape.
+addEventListener("keydown", (event) => {
+  if (event.key !== "Escape" || event.target !== document.body) return;
+  document.querySelector("[data-testid=stDialog] button[aria-label=Close]")?.click();
+});
+
 /** From another page, Photos leads back to where it was left. From itself, it leads to the whole library. */
 function pageLink({ title, icon: iconName, address, isCurrent }) {
   const target = address === "/" && !isCurrent ? lastPhotosAddress() : address;
