@@ -26,11 +26,12 @@ from nscl_nl.batch import Batch
 from nscl_nl.evaluation.accuracy import calibration_error
 from nscl_nl.index import Library, UserError
 from nscl_nl.parsers.english.pipeline import dependency_parse
+from nscl_nl.parsers.english.question_forms import asks_yes_or_no
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.wording import one
 from nscl_nl.vqa_files import Question, read_vqa
 
-PEER_PRIOR_WEIGHT = 0.2  # The best for the peer on the training split's held-out questions.
+PEER_PRIOR_WEIGHT = 0.4  # The best for the peer on the training split's held-out questions.
 RESAMPLES, PROBES = 10_000, 200
 SMALLEST_LABEL = 0.004  # Of the photo's area. The search benchmark leaves smaller objects unjudged too.
 TEMPLATES = ("Is there {one}?", "What colour is the {noun}?", "Where is the {noun}?", "Is the {noun} on the left?")
@@ -166,8 +167,10 @@ def negated(question: str) -> str | None:
     """With a "not" after the subject. None where spaCy finds no subject, or there is a denial or an option already."""
     words = dependency_parse(question.lower(), whole=[])
     subject = next((word for word in words if word.dep_ in ("expl", "nsubj", "nsubjpass")), None)
-    if subject is None or words[0].lemma_ not in ("be", "do", "can") or {"not", "no", "or"} & {w.text for w in words}:
+    if subject is None or not asks_yes_or_no(question) or {"not", "no", "or"} & {w.text for w in words}:
         return None
+    if subject.left_edge.text.startswith(("any", "some")) or subject.left_edge.text in ("a", "an"):
+        return None  # Someone may be smiling, and someone not.
     end = subject.right_edge.idx + len(subject.right_edge)
     return f"{question[:end]} not{question[end:]}" if question[end:].strip("?. ") else None
 
@@ -189,7 +192,7 @@ def consistency(library: Library, split: Path, questions: Sequence[Question]) ->
             faults += [f"{photo.name}: the trace of {a.question}" for a in given if a.trace[-1].result != a.answer]
             answers += len(given)
     print(f"{answers} answers, {pairs} negations, {len(faults)} faults", *faults, sep="\n")
-    raise SystemExit(bool(faults))
+    raise SystemExit(bool(faults) or not pairs)
 
 
 def main() -> None:

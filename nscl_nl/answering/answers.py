@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
-from nscl_nl.answering.answer import SHOWN_ANSWERS, Answer, credited
+from nscl_nl.answering.answer import SHOWN_ANSWERS, Answer, credited, stated
 from nscl_nl.answering.choices import chances_of_choices, results_meant, unfit_choices
 from nscl_nl.answering.evidence import Claim
 from nscl_nl.answering.findings import Finding
@@ -44,8 +44,8 @@ def _failure_note(inquiry: Inquiry) -> list[str]:
 
 def _of_missing(inquiry: Inquiry, objects: p.Objects, presence: Finding) -> Answer:
     steps = (*trace_of(inquiry), missing_step(objects, presence))
-    answer, by, notes = steps[-1].result, credited(presence.source), (*_failure_note(inquiry),)
-    return Answer(inquiry.question, inquiry.program, answer, presence.confidence, by, steps, {}, "missing", notes)
+    answer = stated(inquiry.question, inquiry.program, steps, _failure_note(inquiry))
+    return replace(answer, answered_by=credited(presence.source), scores={}, referent="missing")
 
 
 def _result(inquiry: Inquiry, claim: Claim, also: Sequence[str]) -> tuple[Finding, dict[str, float], list[Step]]:

@@ -61,10 +61,10 @@ def _ranked(candidates: list[str], scores: Tensor) -> dict[str, float]:
 
 
 def _with_first(scores: Tensor, chosen: int) -> Tensor:
-    """The same total probability, with no result ahead of the chosen one."""
+    """With no result ahead of the chosen one. It is no surer for that, unless there is only one other to be had."""
     capped = scores.clamp(max=float(scores[chosen]) - MARGIN)
     capped[chosen] = scores[chosen]
-    return capped.log_softmax(0) + scores.logsumexp(0)
+    return capped.log_softmax(0) if len(scores) == 2 else capped
 
 
 def _seen(evidence: Evidence, mixed: Tensor) -> dict[str, Tensor]:

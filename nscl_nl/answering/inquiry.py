@@ -7,8 +7,8 @@ from itertools import product
 from nscl_nl.answering.consulting import Consultation
 from nscl_nl.answering.evidence import Claim, Evidence
 from nscl_nl.answering.findings import Finding, as_executed, ruled_out, weighed
-from nscl_nl.answering.kinds import PRESENCE, TRUTHS, is_geometry, is_visible_thing, kind_of, presence_kind
-from nscl_nl.answering.needs import can_be_missing, nouns_needed
+from nscl_nl.answering.kinds import PRESENCE, is_geometry, is_visible_thing, kind_of, presence_kind
+from nscl_nl.answering.needs import checked_needs
 from nscl_nl.answering.weights import AnsweringWeights
 from nscl_nl.answering.who import with_tagged_names, without_name
 from nscl_nl.batch import Batch
@@ -19,9 +19,10 @@ from nscl_nl.parsers.language.program_text import looks_like_program
 from nscl_nl.parsers.language.wording import ProperName, in_words, one, things
 from nscl_nl.parsers.parser import Reading
 
-# The reader is slow, so it is asked only about a step that the scene leaves less sure than this.
-# These are where, on held-out questions, it stops adding more than about five points.
-ASK_READER_BELOW = {"truth": 0.7, "colour": 0.7, "other": 0.55}
+# The reader is slow, so it is asked only about a step that the scene leaves less sure than this. On held-out questions
+# it still corrects the embeddings up to the second value, while the detector's boxes need it less.
+ASK_READER_BELOW = {"boxes": 0.7, "embeddings": 0.9}
+BY_BOXES = ("detected_noun", "plain_check", "count")
 SURELY_UNDETECTED = 0.95  # One of the detector's classes is absent without the reader's word from this probability.
 EVEN = 0.5
 JUST_OVER_EVEN = 0.501
@@ -118,20 +119,18 @@ class Inquiry:
             return False
         if claim.has_unused_words:
             return True
+        if claim.kind == "open_noun" and finding.result == "yes":  # Most questions check one, so this must be quick.
+            return finding.confidence < ASK_READER_BELOW["boxes"]
         if claim.kind in PRESENCE and finding.result == "no":  # Only the detector is seldom wrong about an absence.
             return claim.kind == "open_noun" or finding.confidence < SURELY_UNDETECTED
-        group = "truth" if claim.kind in TRUTHS else claim.kind
-        return finding.confidence < ASK_READER_BELOW.get(group, ASK_READER_BELOW["other"])
+        return finding.confidence < ASK_READER_BELOW["boxes" if claim.kind in BY_BOXES else "embeddings"]
 
     def _absence(self, claim: Claim) -> Finding | None:
         """The finding that there is no dog at all, for "Is there a sleeping dog?" or "How many dogs are asleep?"."""
         if claim.kind not in ("existence", "uncounted", "described_count") or claim.node is None:
             return None
-        for position, (noun, *alternatives) in enumerate(nouns_needed(claim.node)):
-            # Other things may be out of the frame, as the camera is in "a man looking at the camera".
-            is_telling = position == 0 or claim.concepts.can_count(noun, self.batch.labels)
-            is_checked = is_telling and not alternatives and can_be_missing(noun, self.question)
-            if is_checked and claim.node != p.Exist(p.every(noun)) and self.presence(noun).is_missing:
+        for noun, *alternatives in checked_needs(claim.node, self.question, self.batch.labels):
+            if not alternatives and claim.node != p.Exist(p.every(noun)) and self.presence(noun).is_missing:
                 return self.presence(noun)
         return None
 

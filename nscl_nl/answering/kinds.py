@@ -1,6 +1,7 @@
 """Kinds of step, told from their programs. The kind decides how far each source of evidence is trusted."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from nscl_nl.concepts.features import Features
 from nscl_nl.concepts.geometry import EXACT, PLACES
@@ -11,6 +12,7 @@ from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.english.question_forms import asks_number, asks_yes_or_no
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.language.wording import ProperName
+from nscl_nl.parsers.tables import meanings
 
 PRESENCE = ("detected_noun", "open_noun")  # "Is there a dog?", and the same of a thing that the detector lacks.
 TRUTHS = (
@@ -30,13 +32,20 @@ WORDS = ("either", "colour", "name", "whole_photo", "no_program")
 QUESTION_KINDS = Features(
     *(kind for kind in (*TRUTHS, *COUNTS, *WORDS) if kind not in PRESENCE)
 )  # Those that are learned.
-VISIBLE_KINDS = ("person", "animal", "food", "clothing", "body", "vehicle", "seat", "material", "thing")
+VISIBLE_KINDS = ("person", "animal", "food", "clothing", "body", "vehicle", "seat", "material", "place", "thing")
+
+
+@cache
+def _words_for_positions() -> frozenset[str]:
+    """As "left" and "middle" are, which every photo has."""
+    return frozenset(word for wording in meanings("places") for word in wording.split())
 
 
 def is_visible_thing(noun: str) -> bool:
-    """Whether a noun names something that a photo may show or lack, as "idea" and "red" do not."""
-    is_common_noun = not isinstance(noun, ProperName) and not lexicon.is_modifier(noun)
-    return is_common_noun and lexicon.noun_entry(noun).kind in VISIBLE_KINDS
+    """Whether a noun names something that a photo may show or lack, as "idea", "red" and "left" do not."""
+    if isinstance(noun, ProperName) or lexicon.is_modifier(noun) or noun.split()[-1] in _words_for_positions():
+        return False
+    return lexicon.noun_entry(noun).kind in VISIBLE_KINDS or bool(lexicon.senses(noun))
 
 
 def asks_existence(program: p.Node) -> bool:

@@ -28,7 +28,7 @@ READER_FEATURES = Features("reader", "reader_probability")  # The first is a log
 ANSWER_FEATURES = Features(*PRIOR_FEATURES.names, *SCENE_FEATURES.names, *READER_FEATURES.names, "is_other")
 
 STARTING_TRUST = 0.7  # Below 1, since the sources' evidence overlaps, and would count twice.
-STARTING_OTHER = -5.0  # The logit of an answer that was not thought of.
+STARTING_OTHER = -3.0  # The logit of an answer that was not thought of.
 
 
 # Whether a thing is there. The search concepts are calibrated for searches, in which few photos have it, while a thing

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from nscl_nl.answering.findings import Finding
+from nscl_nl.answering.findings import MISSING, Finding
 from nscl_nl.answering.inquiry import EVEN, Inquiry
 from nscl_nl.answering.kinds import PRESENCE, is_visible_thing
 from nscl_nl.answering.needs import can_be_missing
@@ -151,4 +151,7 @@ def logic_step(operation: str, text: str, chance: float) -> Step:
 
 
 def missing_step(objects: p.Objects, presence: Finding) -> Step:
-    return Step("Unique", f"the {things(objects)}", presence.confidence, f"no {things(objects)} found", source=LOGIC)
+    """That the asker took it for granted is evidence too, so this is only even odds at the threshold of `MISSING`."""
+    absent, present = presence.chances["no"] * MISSING, presence.chances["yes"] * (1 - MISSING)
+    chance = absent / (absent + present)
+    return Step("Unique", f"the {things(objects)}", chance, f"no {things(objects)} found", source=LOGIC)

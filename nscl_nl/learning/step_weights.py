@@ -18,10 +18,10 @@ from nscl_nl.answering.consulting import Consultation
 from nscl_nl.answering.evidence import Claim, Evidence
 from nscl_nl.answering.inquiry import Inquiry
 from nscl_nl.answering.kinds import PRESENCE, QUESTION_KINDS
-from nscl_nl.answering.mixer import Mixer, starting_weights
+from nscl_nl.answering.mixer import ANSWER_FEATURES, Mixer, starting_weights
 from nscl_nl.batch import Batch
 from nscl_nl.evidence.scene_cache import SceneCache
-from nscl_nl.learning.descent import minimise
+from nscl_nl.learning.descent import cross_entropy, minimise
 from nscl_nl.learning.lessons import Lesson
 from nscl_nl.model import Model
 from nscl_nl.parsers.language import program as p
@@ -29,6 +29,9 @@ from nscl_nl.parsers.language import program as p
 ABSENT = -1e4  # The logit of a candidate that only pads a row.
 MOST_QUESTIONS, MOST_READ = 3000, 1200  # Each of the second number costs a pass of the reader.
 STEPS, RATE, BATCH = 600, 0.05, 512  # It is a small linear model, which converges in a few hundred steps.
+# Of a question asked with its list, against the same asked open-ended. A list has few near-synonyms, so at full weight
+# it teaches too much trust in the embeddings, which prefer "hardwood" to "wood".
+LIST_WEIGHT = 0.3
 START_PENALTY = 2.0  # Holds a kind of step with few examples near its starting weights.
 
 
@@ -37,6 +40,7 @@ class Example:
     features: Tensor  # [rows, ANSWER_FEATURES]
     kind: str
     answer: int  # The right row.
+    weight: float = 1.0
 
 
 def padded(rows: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
@@ -68,7 +72,7 @@ def _examples(inquiry: Inquiry, lesson: Lesson) -> Iterator[Example]:
     listed = sorted({*results_meant(lesson.candidates, claim.kind, claim).values()}) if lesson.has_choices else []
     if answer in listed and (evidence := _evidence(inquiry, claim, listed)):
         rows = [evidence.candidates.index(choice) for choice in listed]
-        yield Example(evidence.features[rows], claim.kind, listed.index(answer))
+        yield Example(evidence.features[rows], claim.kind, listed.index(answer), LIST_WEIGHT)
 
 
 def collect(model: Model, cache: SceneCache, lessons: Sequence[Lesson], with_reader: bool) -> list[Example]:
@@ -89,14 +93,20 @@ def fit(mixer: Mixer, examples: Sequence[Example], with_reader: bool) -> float:
         return 0
     features, padding = padded([each.features for each in examples])
     kinds, answers = torch.tensor([[QUESTION_KINDS.names.index(each.kind), each.answer] for each in examples]).T
+    is_other = ANSWER_FEATURES.column(features, "is_other") > 0
+    counted = torch.tensor([each.weight for each in examples])
 
     def loss(chosen: Tensor) -> Tensor:
         log_p = (mixer(features[chosen], kinds[chosen], with_reader) + padding[chosen]).log_softmax(1)
-        return nll_loss(log_p, answers[chosen]) + START_PENALTY * (weights - start).square().sum() / len(examples)
+        # The answer that would be given also counts alone, since its probability is shown as the confidence.
+        confidence, given = log_p.masked_fill(is_other[chosen], ABSENT).max(1)
+        miscalibration = cross_entropy(confidence, (given == answers[chosen]).float())
+        misfit = ((nll_loss(log_p, answers[chosen], reduction="none") + miscalibration) * counted[chosen]).mean()
+        return misfit + START_PENALTY * (weights - start).square().sum() / len(examples)
 
     name = "Mixing with the reader" if with_reader else "Mixing"
     minimise(name, loss, len(examples), [weights], STEPS, rate=RATE, decay=0, size=min(BATCH, len(examples)))
-    is_right = (mixer(features, kinds, with_reader) + padding).argmax(1) == answers
+    is_right = (mixer(features, kinds, with_reader) + padding).masked_fill(is_other, ABSENT).argmax(1) == answers
     return 100 * float(is_right.float().mean())
 
 

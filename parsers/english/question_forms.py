@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.cleaning import clean
@@ -19,7 +19,7 @@ DENIAL = re.compile(rf"\b(?:{'|'.join(DENIALS)})")
 # After these a denial describes one thing, and does not deny the whole: "Is there a man who is not smiling?"
 WITHIN_A_PHRASE = re.compile(
     rf"^{BE} there .|^\w+ (?:an?|any|some)(?:one|body|thing)? |^\w+ you see ."
-    r"|\b(?:who|which|whose|with|and|but|or)\b(?! \w+ \w+ $)|\w \w+ that "
+    rf"|\b(?:who|which|whose)\b|\w \w+ that |\b(?:with|and|but|or) (?:(?:{BE}|{DO}|have|\w+ing) )?$"
 )
 
 
@@ -57,7 +57,7 @@ def affirmative(question: str) -> Affirmative:
     if len(denials) != 1 or not re.match(rf"(?:{BE}|{DO})\b", text):
         return unchanged
     before, denial, after = text[: denials[0].start()], denials[0][0], text[denials[0].end() :]
-    if WITHIN_A_PHRASE.search(before) or before.endswith("or ") or re.search(r"\bbut\b|\band (?:an?|some) ", after):
+    if WITHIN_A_PHRASE.search(before) or re.search(r"\bbut\b|\band (?:an?|some) ", after):
         return unchanged
     return Affirmative(f"{before}{DENIALS[denial]}{after}".strip().capitalize() + "?", was_negated=True)
 
@@ -74,12 +74,12 @@ def stated_options(question: str) -> tuple[str, ...]:
     return options if len(options) > 2 else ()
 
 
-def definite_nouns(question: str) -> list[str]:
-    """The things that a question speaks of as "the ..." or "this ...", in order."""
-    words, nouns = read_words(Passage.parse(clean(question).rstrip("?.! "))), []
-    for at, word in enumerate(words):
-        if word.text in ("the", "this", "that", "these", "those") and word.role == "article":
-            phrase = takewhile(lambda each: each.role in ("noun", "adjective"), words[at + 1 :])
-            if named := [each.text for each in phrase if each.role == "noun"]:
-                nouns.append(lexicon.singular(" ".join(named)))
-    return nouns
+def definite_subject(question: str) -> str | None:
+    """The "dog" of "How old is the dog?" and "Why is that dog barking?"."""
+    words = read_words(Passage.parse(clean(question).rstrip("?.! ")))
+    for at, (verb, article) in enumerate(pairwise(words)):
+        if verb.role == "auxiliary" and article.text in ("the", "this", "that", "these", "those"):
+            phrase = takewhile(lambda each: each.role in ("noun", "adjective"), words[at + 2 :])
+            named = [each.text for each in phrase if each.role == "noun"]
+            return lexicon.singular(" ".join(named)) if named else None
+    return None

@@ -110,7 +110,8 @@ def _present(found: Parts) -> Candidates:
     """The subject is one noun, or taught words, and nothing more is said of it."""
     tokens = found["rest"].tokens
     only_names = tokens[0].name and all(token.name or token.text in ("and", "or", ",") for token in tokens)
-    if only_names or found["rest"].match(r"(?:an?|any) \w+"):
+    is_bare_plural = len(tokens) == 1 and lexicon.singular(tokens[0].text) != tokens[0].text
+    if only_names or found["rest"].match(r"(?:an?|any) \w+") or is_bare_plural:
         yield from _exists(found)
 
 
@@ -294,7 +295,12 @@ def _all(found: Parts) -> Candidates:
 
 @rule("Is the cat sleeping on the couch?", rf"(?P<aux>{BE}|{DO}) (?P<rest>(?!.* or ).+)")
 def _yes_or_no(found: Parts) -> Candidates:
-    if whole := found["rest"].match(r"(?:this|that|it|these|those) (?:look like )?(?P<claim>(?:an?|in|at|on) .+|\w+)"):
+    whole = found["rest"].match(r"(?:this|that|it|these|those) (?:look like )?(?P<claim>(?:an?|in|at|on) .+|\w+)")
+    # In "Are these kitchen utensils?" the subject is "these" alone, as no kitchen is plural.
+    compound = found["rest"].match(r"(?:these|those) (?P<claim>(?P<first>\w+) \w+s)")
+    if compound and found["aux"].match(BE) and lexicon.singular(compound["first"].text) == compound["first"].text:
+        whole = compound
+    if whole:
         yield from ((reading.program, "photo") for reading in statement_readings(whole["claim"])[:1])
         return
     if found["rest"].match(rf"{THIS} (?:look|seem) .+"):  # "does this look fresh" names no thing

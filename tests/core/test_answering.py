@@ -56,6 +56,8 @@ def test_answers(ask, photo, question, expected):
         ("What is the dog doing?", "dog"),
         ("What colour is the piano?", "piano"),
         ("What colour is the dog's collar?", "collar|dog"),
+        ("What colour is the toilet?", "toilet"),
+        ("Where is the waterfall?", "waterfall"),
         ("What is on the bicycle?", "bicycle"),
         ("Which is bigger, the cup or the horse?", "horse"),
         ("How old is the elephant?", "elephant"),

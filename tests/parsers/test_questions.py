@@ -15,6 +15,8 @@ from nscl_nl.parsers.language.wording import in_words
         ("Is the bus not red?", "Is the bus red?"),
         ("Is the black and white dog not asleep?", "Is the black and white dog asleep?"),
         ("Is the man with the hat not smiling?", "Is the man with the hat smiling?"),
+        ("Is the garage door not open?", "Is the garage door open?"),
+        ("Are the cats and dogs not asleep?", "Are the cats and dogs asleep?"),
         ("Is there no dog or cat?", "Is there a dog or cat?"),
         ("Does the man have no hat?", "Does the man have a hat?"),
         ("Is nobody riding the horse?", "Is anybody riding the horse?"),
@@ -34,6 +36,8 @@ def test_a_denial_wraps_the_affirmative_program(negated, plain):
         "Is anyone not smiling?",
         "Is there no dog and no cat?",
         "Is the bus red or not?",
+        "Is the dog black and not white?",
+        "Is the man with no hat tall?",
     ],
 )
 def test_a_denial_within_a_phrase_does_not_deny_the_whole(text):
@@ -50,6 +54,9 @@ def test_a_denial_within_a_phrase_does_not_deny_the_whole(text):
         ("How many objects are either small cylinders or red things?", "the number of small cylinders or reds"),
         ("Is the dog black and white?", "the dog is a black and white dog"),
         ("Who is not wearing a hat?", "the name of the person not wearing a hat"),
+        ("Are these kitchen utensils?", "a kitchen utensil"),
+        ("Are people there?", "a person"),
+        ("Was this taken at night?", "a photo taken at night"),
         ("Where is the dog?", "the place of the dog"),
     ],
 )
