@@ -6,14 +6,16 @@ tokens, and all go through the language model in one pass, in which each token s
 
 import math
 import threading
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
 
+from nscl_nl.errors import UserError
 from nscl_nl.media.formats import split_moment
 from nscl_nl.media.photo import open_photo
 from nscl_nl.perception.pixels import reader_pixels
@@ -27,6 +29,7 @@ LONGEST_ANSWER = 24  # In tokens.
 BEAMS = 5
 FAINT_BEAM = math.log(0.03)  # An answer with less than this share of the best one's probability is not followed.
 TOKENS_A_PASS = 256  # Each takes a row of the vocabulary's size, so a long list of long choices goes in parts.
+RETRY_SECONDS = 60  # After a failed download, so that a question to many photos does not wait on it for each.
 
 Tokens = tuple[int, ...]
 
@@ -154,7 +157,25 @@ def _in_parts(spelled: dict[str, Tokens]) -> list[dict[str, Tokens]]:
     return parts
 
 
-@cache
-def reader() -> Reader:
+class _Loader:
     """The process's one reader, which is downloaded and converted on first use."""
-    return Reader()
+
+    def __init__(self) -> None:
+        self._reader: Reader | None = None
+        self._failure: UserError | None = None
+        self._retry_at = 0.0
+        self._lock = threading.Lock()
+
+    def __call__(self) -> Reader:
+        with self._lock:
+            if self._failure and time.monotonic() < self._retry_at:
+                raise UserError(str(self._failure))
+            try:
+                self._reader = self._reader or Reader()
+            except UserError as error:
+                self._failure, self._retry_at = error, time.monotonic() + RETRY_SECONDS
+                raise
+            return self._reader
+
+
+reader = _Loader()

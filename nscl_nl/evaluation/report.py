@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nscl_nl.drawing import drawn, jpeg
-from nscl_nl.explanation import Found
+from nscl_nl.explanation import Found, Opinion, Step
 from nscl_nl.vqa_files import Question
 
 HEAD = '<!doctype html><html lang="en"><meta charset="utf-8"><title>nscl eval</title>'
@@ -22,7 +22,9 @@ pre{overflow-x:auto}th{text-align:left;padding-right:1rem}td{overflow-wrap:anywh
 
 def _step(step: dict[str, Any]) -> str:
     chance = "" if step["probability"] is None else f" ({step['probability']:.2f})"
-    return f"<li>{escape(step['text'])}: <b>{escape(step['result'])}</b>{chance}"
+    opinions = tuple(Opinion(**each) for each in step["opinions"])
+    sources = Step("", "", None, "", (), step["source"], opinions).sources_line
+    return f"<li>{escape(step['text'])}: <b>{escape(step['result'])}</b>{chance} <small>{escape(sources)}</small>"
 
 
 def _choices(question: Question, scores: Mapping[str, float]) -> str:

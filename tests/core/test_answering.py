@@ -1,11 +1,13 @@
 """Questions about real photos, with the shipped concepts."""
 
 import math
+from unittest.mock import Mock
 
 import pytest
 
 from nscl_nl.answering.inquiry import ASK_READER_BELOW
 from nscl_nl.answering.ranking import ParseRanker
+from nscl_nl.answering.reader import reader
 from nscl_nl.index import Library, UserError
 from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.parser import Reading
@@ -174,6 +176,16 @@ def test_a_program_answers_when_the_reader_cannot_be_had(ask_reader):
     assert (answer.answer, answer.notes) == ("1", ("The reader model was not asked. Cannot download the model",))
     with pytest.raises(UserError, match="Cannot download"):
         ask_reader(unavailable, "coffee.png", "Why was this taken?")
+
+
+def test_a_failed_download_is_not_tried_again_at_once(monkeypatch):
+    failing = Mock(side_effect=UserError("Cannot download the model"))
+    monkeypatch.setattr("nscl_nl.answering.reader.Reader", failing)
+    load = type(reader)()
+    for _ in range(2):
+        with pytest.raises(UserError, match="Cannot download"):
+            load()
+    assert failing.call_count == 1
 
 
 def test_what_is_held_is_boxed_only_if_the_answer_names_it(ask_reader):
