@@ -51,7 +51,9 @@ class LearnedParser:
             return [Reading(program)]
         readings, unknown = self._read(text, Type.TRUTH)
         if unknown:
-            raise UserError(f"The learned parser was trained on no sentence with {unknown[0]!r}, so cannot search for it")
+            raise UserError(
+                f"The learned parser was trained on no sentence with {unknown[0]!r}, so cannot search for it"
+            )
         if not readings:
             raise UserError('The learned parser has no program for that; try a search like "a cube left of a ball"')
         return readings
