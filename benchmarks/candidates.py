@@ -67,12 +67,11 @@ def main(queries: Path, library: Path, limits: list[int]) -> None:
     for name, kind in (("stored concepts", stored), ("open words", others)):
         print(f"{name}, {len(kind)} queries: {mean(map(agreement, kind)):.1f}% of the top {TOP} agree", end="; ")
         print(f"their mean probability is {math.fabs(mean(map(shortfall, kind))):.3f} lower")
-    matches = {program: ids[truth[program] >= LOG_MATCH + TIE] for program in stored}
-    checked = [program for program in stored if len(matches[program]) <= MOST_LISTED]
-    lost = sum(len(set(matches[each]) - dict(searching(each, top=None, near=False).run()).keys()) for each in checked)
-    print(
-        f"--all loses {lost} of {sum(len(matches[program]) for program in checked)} matches of {len(checked)} queries"
-    )
+        matches = {program: set(ids[truth[program] >= LOG_MATCH + TIE]) for program in kind}
+        checked = {program: found for program, found in matches.items() if 0 < len(found) <= MOST_LISTED}
+        listed = {program: dict(searching(program, top=None, near=False).run()) for program in checked}
+        lost = sum(len(found - listed[program].keys()) for program, found in checked.items())
+        print(f"--all loses {lost} of {sum(map(len, checked.values()))} matches of {len(checked)} queries")
 
 
 if __name__ == "__main__":

@@ -19,10 +19,11 @@ from nscl_nl.index.summaries import LARGEST_STORED_COUNT
 from nscl_nl.parsers.language import program as p
 
 FIRST_BATCH, LARGEST_BATCH = 48, 1024
+SCENES_AT_ONCE = 256  # in one execution; more are no faster, and a caption needs a megabyte for each
 SPARE = 4  # photos run beyond the top where the bounds are the scores themselves, but for rounding
 RUN_IN_FULL = 2000  # photos, for words that are not stored; a larger library gives them this many candidates
-SHRINKS_FROM = 20_000  # photos; past this size they get fewer, down to what keeps pace with flat search:
-STEPS_RUN, FEWEST_CANDIDATES = 768, 96  # that is a number of candidates times the program's steps, with a floor
+SHRINKS_FROM, FEWEST_CANDIDATES = 20_000, 256  # Past so many photos they start with fewer, down to this.
+MOST_FOR_A_FULL_LIST = 4096  # Where most photos tie, as for "a man", further ones would never stop gaining.
 LOG_MATCH = math.log(MATCH)
 TIE = 1e-6  # scores closer than this are equal, up to the executor's rounding
 HOPELESS = -15.0  # no near miss is worth looking for below this
@@ -58,7 +59,7 @@ class Search:
         return Candidates(self.derived, self.concepts, self.program, self.scope, hopeful)
 
     def _execute(self, ids: list[int]) -> Iterator[tuple[list[int], Execution]]:
-        for found, batch in self.derived.batches(ids):
+        for found, batch in self.derived.batches(ids, SCENES_AT_ONCE):
             self.concepts.prepare(batch, [self.program])
             yield found, Execution(self.concepts, batch)
 
@@ -118,18 +119,17 @@ class Search:
             limit *= 8
 
     def _by_scan(self, candidates: Candidates, vector: np.ndarray, size: int) -> dict[int, float]:
-        """Approximate. While the list is not full, it goes on for as long as the furthest candidates hold matches."""
-        fewest = max(FEWEST_CANDIDATES, STEPS_RUN // len(set(self.program.walk())))
-        limit = min(max(fewest, RUN_IN_FULL * SHRINKS_FROM**2 // size**2), RUN_IN_FULL)
+        """Approximate. The candidates are doubled for as long as their further half holds a photo that is listed."""
+        limit = min(max(FEWEST_CANDIDATES, RUN_IN_FULL * SHRINKS_FROM**2 // size**2), RUN_IN_FULL)
         limit, scores, seen = max(limit, 3 * self.top) if self.top else RUN_IN_FULL, dict[int, float](), set[int]()
         while True:
             ids = candidates.nearest(vector, limit)
             scores |= self.score([photo for photo in ids if photo not in seen])
             seen.update(ids)
-            listed = sum(self.near or score >= LOG_MATCH for score in self._once_each(scores).values())
-            furthest = max((scores[photo] for photo in ids[3 * len(ids) // 4 :] if photo in scores), default=0)
-            wanting = self.near or furthest >= LOG_MATCH
-            if len(ids) < limit or not wanting or (self.top and listed >= self.top):
+            best = self._once_each(scores)
+            listed = [photo for photo in best if self.near or best[photo] >= LOG_MATCH][: self.top]
+            is_enough = len(listed) == self.top and limit >= MOST_FOR_A_FULL_LIST
+            if len(ids) < limit or is_enough or set(listed).isdisjoint(ids[len(ids) // 2 :]):
                 return scores
             limit *= 2
 
