@@ -62,8 +62,12 @@ def test_commands_run(photos, tmp_path, monkeypatch, capsys):
         assert expected in printed
 
 
-def test_the_python_example_runs(photos, tmp_path, monkeypatch, capsys):
+def test_the_python_examples_run(photos, tmp_path, monkeypatch, capsys):
     shutil.copytree(photos, tmp_path / "photos")
     monkeypatch.chdir(tmp_path)
-    exec(blocks("usage", "python")[0], {})
-    assert re.fullmatch(r"coffee.png 0\.\d+ \['spoon', 'cup'\]\n1 program\n", capsys.readouterr().out)
+    for example in blocks("python", "python"):
+        exec(example, {})
+    first, second, third = capsys.readouterr().out.splitlines()
+    assert re.fullmatch(r"coffee.png 0\.\d+ \['spoon', 'cup'\]", first)
+    assert second == "1 program"
+    assert re.fullmatch(r"\['\w.*'\] \(768,\) 1 \(6, 2\)", third)
