@@ -57,8 +57,8 @@ ALTERNATIVES_RANGE = -2, 1
 # A fit of the wording alone gives at most `WEAK_MATCH`, and gives a match from `close_fit` on.
 WEAK_MATCH, AT_CLOSE_FIT, FIT_SHARPNESS = math.log(0.5), 1.4, 2.0
 # In a description such a fit stands in for any detail. In a terse text it stands in only for a relation: a doubt of a
-# thing or an attribute counts against it, with this weight.
-DESCRIPTION_WORDS, DOUBTED_THING = 9, 0.5
+# thing, an attribute or a style counts against the fit with this weight, and no fit makes up for one that is ruled out.
+DESCRIPTION_WORDS, DOUBTED_THING, RULED_OUT = 9, 0.5, math.log(0.04)
 THINGS = Features("evidence_weakest_class", "evidence_weakest_noun", "evidence_attributes")
 # The weighing is fitted on captions above all, which forgive a missed detail. In a terse text each word is meant, so
 # its score is the geometric mean of the weighing and the truth. The truth's share falls to none for a wordy one.
@@ -188,17 +188,17 @@ class Depiction(nn.Module):
         weighed = (softplus(of_rising - STARTING_SHIFT) * rising).sum(-1) + (of_details * details).sum(-1)
         return weighed + BIAS_SCALE * bias[..., 0]
 
-    def forward(self, inputs: Tensor, shape: Tensor, words: int) -> Tensor:
-        """[B] log-probabilities, for a wording of so many words. A colour that is not there needs a closer fit too."""
-        doubt = (
-            DOUBTED_THING * _terseness(words, DESCRIPTION_WORDS) * DEPICTION_FEATURES.select(inputs, THINGS).amin(-1)
-        )
+    def forward(self, inputs: Tensor, shape: Tensor, words: int, styles: Sequence[Tensor]) -> Tensor:
+        """[B] log-probabilities, for a wording of so many words. `styles` are those of the styles that it names."""
+        terseness = _terseness(words, DESCRIPTION_WORDS)
+        weakest = torch.stack([*DEPICTION_FEATURES.select(inputs, THINGS).unbind(-1), *styles]).amin(0)
         colour = DEPICTION_FEATURES.column(inputs, "evidence_weakest_colour")
-        beyond = self.gist_logits(inputs) - self.close_fit + colour + doubt
+        beyond = self.gist_logits(inputs) - self.close_fit + colour + terseness * DOUBTED_THING * weakest
+        by_fit = WEAK_MATCH + logsigmoid(AT_CLOSE_FIT + FIT_SHARPNESS * beyond)
         weighed = logsigmoid(self.logits(inputs, shape))
         if words < DESCRIPTION_WORDS:
             weighed = _for_short_text(weighed, inputs, words)
-        return torch.maximum(weighed, WEAK_MATCH + logsigmoid(AT_CLOSE_FIT + FIT_SHARPNESS * beyond))
+        return torch.maximum(weighed, by_fit + terseness * (weakest - RULED_OUT).clamp(max=0))
 
 
 def _terseness(words: int, none_from: int) -> float:

@@ -25,6 +25,7 @@ from nscl_nl.executor import ANYWHERE
 from nscl_nl.logspace import NEVER, log_not, log_of
 from nscl_nl.parsers import lexicon
 from nscl_nl.parsers.language import program as p
+from nscl_nl.parsers.language.wording import conjuncts
 from nscl_nl.perception.settings import ENCODER
 from nscl_nl.runtime.cache import converted
 
@@ -186,7 +187,8 @@ class Grounded(nn.Module):
         if self.is_only_truth(node, batch.labels):
             return truth
         inputs = self.depiction.inputs(self, self.space, self.usual, batch, node, truth)
-        weighed = self.depiction(inputs, shape_inputs(node.truth, batch.labels), len(node.phrase.split()))
+        styles = [self.photo(batch, part.phrase) for part in conjuncts(node.truth) if isinstance(part, p.Photo)]
+        weighed = self.depiction(inputs, shape_inputs(node.truth, batch.labels), len(node.phrase.split()), styles)
         # The wording's embedding is much the same both ways round, so it must not overrule the direction. In a longer
         # text, though, a relation that seems reversed has more likely been hung on the wrong noun.
         triples = terms.triples_of(node.truth)

@@ -41,6 +41,9 @@ def search(indexed):
         ("close-ups of animals", {"chelsea"}),
         ("a man in a coat", {"camera"}),
         ("a green cat", set()),
+        ("b&w tabby cat", set()),
+        ("a rocket launch pad with a giraffe", set()),
+        ("a rocket launch pad indoors", set()),
         ("a blue cup", set()),
         (
             "a red motorcycle parked on the concrete floor of a garage in front of shelves and boxes",
