@@ -99,7 +99,8 @@ def forget(store: Store, folder: PathLike | None) -> int:
         revised = [photo for photo, _, _ in store.changed(0, store.last_id(), before)]
         drop_shards(store.folder, [*discarded, *revised])
         thumbnails.drop_forgotten(store)
-        (store.folder / entries.FILE).unlink(missing_ok=True)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            (store.folder / entries.FILE).unlink()
         store.database.compact()
     return len(set(discarded.values()))
 
