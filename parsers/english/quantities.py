@@ -58,7 +58,7 @@ def measure_end(tokens: Sequence[str], at: int) -> int | None:
     unit, following = [*tokens[end : end + 2], "", ""][:2]
     if following == "old" and unit in word_list("unit"):
         return end + 2
-    if at > 0 and tokens[at - 1] in ("a", "an"):
+    if at > 0 and tokens[at - 1] in ("a", "an") and found[0] < MAX_NUMBER:  # "A 1967 mustang" cannot be a count.
         return end + 1 if unit.isalpha() and lexicon.singular(unit) == unit else None
     return end + 1 if found[0] > 1 and following and unit in word_list("unit") else None
 
