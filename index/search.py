@@ -23,7 +23,6 @@ SCENES_AT_ONCE = 256  # in one execution; more are no faster, and a caption need
 SPARE = 4  # photos run beyond the top where the bounds are the scores themselves, but for rounding
 RUN_IN_FULL = 2000  # photos, for words that are not stored; a larger library gives them this many candidates
 SHRINKS_FROM, FEWEST_CANDIDATES = 20_000, 256  # Past so many photos they start with fewer, down to this.
-MOST_FOR_A_FULL_LIST = 4096  # Where most photos tie, as for "a man", further ones would never stop gaining.
 LOG_MATCH = math.log(MATCH)
 TIE = 1e-6  # scores closer than this are equal, up to the executor's rounding
 HOPELESS = -15.0  # no near miss is worth looking for below this
@@ -128,7 +127,8 @@ class Search:
             seen.update(ids)
             best = self._once_each(scores)
             listed = [photo for photo in best if self.near or best[photo] >= LOG_MATCH][: self.top]
-            is_enough = len(listed) == self.top and limit >= MOST_FOR_A_FULL_LIST
+            # Where most photos tie, as for "a man", further candidates would never stop gaining.
+            is_enough = len(listed) == self.top and limit >= 2 * RUN_IN_FULL
             if len(ids) < limit or is_enough or set(listed).isdisjoint(ids[len(ids) // 2 :]):
                 return scores
             limit *= 2
