@@ -56,7 +56,7 @@ NAMED, PERSON = 0.3, 0.5  # The detector's scores from which a box counts as a n
 ALTERNATIVES_RANGE = -2, 1
 # A fit of the wording alone gives at most `WEAK_MATCH`, and gives a match from `close_fit` on.
 WEAK_MATCH, AT_CLOSE_FIT, FIT_SHARPNESS = math.log(0.5), 1.4, 2.0
-# In a description such a fit stands in for any detail. In a terse text it stands in only for a relation: a doubt of a
+# In a description such a fit stands in for any detail. In a terse text it stands in only for a verb: a doubt of a
 # thing, an attribute or a style counts against the fit with this weight, and no fit makes up for one that is ruled out.
 DESCRIPTION_WORDS, DOUBTED_THING, RULED_OUT = 9, 0.5, math.log(0.04)
 THINGS = Features("evidence_weakest_class", "evidence_weakest_noun", "evidence_attributes")
@@ -188,8 +188,9 @@ class Depiction(nn.Module):
         weighed = (softplus(of_rising - STARTING_SHIFT) * rising).sum(-1) + (of_details * details).sum(-1)
         return weighed + BIAS_SCALE * bias[..., 0]
 
-    def forward(self, inputs: Tensor, shape: Tensor, words: int, styles: Sequence[Tensor]) -> Tensor:
-        """[B] log-probabilities, for a wording of so many words. `styles` are those of the styles that it names."""
+    def forward(self, inputs: Tensor, shape: Tensor, node: p.Depicts, styles: Sequence[Tensor]) -> Tensor:
+        """[B] log-probabilities. `styles` are those of the styles that the node names."""
+        words = len(node.phrase.split())
         terseness = _terseness(words, DESCRIPTION_WORDS)
         weakest = torch.stack([*DEPICTION_FEATURES.select(inputs, THINGS).unbind(-1), *styles]).amin(0)
         colour = DEPICTION_FEATURES.column(inputs, "evidence_weakest_colour")
@@ -198,7 +199,10 @@ class Depiction(nn.Module):
         weighed = logsigmoid(self.logits(inputs, shape))
         if words < DESCRIPTION_WORDS:
             weighed = _for_short_text(weighed, inputs, words)
-        return torch.maximum(weighed, by_fit + terseness * (weakest - RULED_OUT).clamp(max=0))
+        lost = (weakest - RULED_OUT).clamp(max=0)
+        if terms.places_things(node.truth):  # The fit cannot tell a cup on a table from a table on a cup.
+            lost = lost + DEPICTION_FEATURES.column(inputs, "evidence_relations")
+        return torch.maximum(weighed, by_fit + terseness * lost)
 
 
 def _terseness(words: int, none_from: int) -> float:

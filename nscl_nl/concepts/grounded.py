@@ -188,7 +188,7 @@ class Grounded(nn.Module):
             return truth
         inputs = self.depiction.inputs(self, self.space, self.usual, batch, node, truth)
         styles = [self.photo(batch, part.phrase) for part in conjuncts(node.truth) if isinstance(part, p.Photo)]
-        weighed = self.depiction(inputs, shape_inputs(node.truth, batch.labels), len(node.phrase.split()), styles)
+        weighed = self.depiction(inputs, shape_inputs(node.truth, batch.labels), node, styles)
         # The wording's embedding is much the same both ways round, so it must not overrule the direction. In a longer
         # text, though, a relation that seems reversed has more likely been hung on the wrong noun.
         triples = terms.triples_of(node.truth)

@@ -10,6 +10,7 @@ from nscl_nl.parsers.language import program as p
 from nscl_nl.parsers.tables import meanings
 
 Triple = tuple[str, str, str]
+ORDERED = ("on", "in", "under", "behind", "in front of")
 
 
 @lru_cache(maxsize=10_000)
@@ -52,6 +53,11 @@ def _triples(truth: p.Node) -> Iterator[Triple]:
                 yield b, node.relation.relation, a
             elif isinstance(node.relation, str) and node.relation != p.BESIDES:
                 yield a, node.relation, b
+
+
+def places_things(truth: p.Node) -> bool:
+    """Whether it puts one thing on, in, under or behind another, which reads much the same the other way round."""
+    return any(split_relation(relation)[1] in ORDERED for _, relation, _ in _triples(truth))
 
 
 def triples_of(truth: p.Node) -> list[Triple]:

@@ -13,7 +13,7 @@ from nscl_nl import boxes
 from nscl_nl.concepts import geometry
 from nscl_nl.concepts.grounded import Grounded
 from nscl_nl.concepts.relations import OTHER_VERB, RelationInputs
-from nscl_nl.concepts.terms import Triple, split_relation, triples_of
+from nscl_nl.concepts.terms import ORDERED, Triple, split_relation, triples_of
 from nscl_nl.learning.descent import cross_entropy, minimise
 from nscl_nl.learning.grounding.corpus import Corpus
 from nscl_nl.logspace import NEVER
@@ -125,7 +125,7 @@ def _from_captions(model: Grounded, corpus: Corpus) -> Iterator[Example]:
             continue
         yield bag.inputs(), bag.likely, 1.0, CAPTIONED
         subject, other = bag.pairs.subject, bag.pairs.other
-        if preposition in ("on", "in", "under", "behind", "in front of") or (verb and not preposition):
+        if preposition in ORDERED or (verb and not preposition):
             yield bag.inputs(geometry.Pairs(other, subject)), _only(0), 0.0, REVERSED
         moved = geometry.Pairs(subject, other + (torch.rand(2) - boxes.centres(other[0])).repeat(2))
         if moved.distance[0] > (OUT_OF_REACH if preposition in ("near", "next to", "facing") else OUT_OF_TOUCH):
