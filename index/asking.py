@@ -1,7 +1,5 @@
 """One question put to many photos, and the table of its answers."""
 
-import csv
-import io
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,7 +12,7 @@ from nscl_nl.evidence.source import Vocabulary
 from nscl_nl.evidence.sources import senses_of
 from nscl_nl.index.collection import is_about_collection
 from nscl_nl.index.exclusions import Exclusions
-from nscl_nl.index.exports import as_cell
+from nscl_nl.index.exports import as_cell, csv_table
 from nscl_nl.index.walk import list_files
 from nscl_nl.media.formats import PHOTO_SUFFIXES, RAW_SUFFIXES
 from nscl_nl.parsers import lexicon
@@ -79,13 +77,11 @@ def ask_each(ask: Callable[[Path], "Answer"], photos: Iterable[Path]) -> Iterato
 
 def as_csv(rows: Iterable[Row]) -> bytes:
     """As in `exports.as_csv`, no cell becomes a formula."""
-    text = io.StringIO()
-    csv.writer(text).writerow(["path", "answer", "confidence", "answered_by", "notes"])
-    table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    table = []
     for row in rows:
         if answer := row.answer:
             cells = [as_cell([answer.answer]), round(answer.confidence, 4), answer.answered_by, as_cell(answer.notes)]
         else:
             cells = ["", "", "", as_cell([row.error])]
-        table.writerow([row.path.absolute(), *cells])
-    return text.getvalue().encode("utf-8-sig", "surrogateescape")
+        table.append([row.path.absolute(), *cells])
+    return csv_table(["path", "answer", "confidence", "answered_by", "notes"], table)

@@ -47,21 +47,27 @@ def as_cell(texts: Iterable[str]) -> str:
     return FORMULA_START.sub(r"\1'", ", ".join(texts)).encode(errors="replace").decode()
 
 
+def csv_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """Each row opens with a path, in quotes. Any other text must have been through `as_cell`."""
+    text = io.StringIO()
+    csv.writer(text).writerow(headings)
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
+    return text.getvalue().encode("utf-8-sig", "surrogateescape")  # Excel needs the mark to read UTF-8
+
+
 def as_csv(hits: Sequence[Hit]) -> bytes:
     """No cell becomes a formula, even where the separator is taken to be a semicolon or a tab.
 
     A path stays exact: it is absolute, and its quotes open the row, so they hold under any separator. Later quotes do
     not, so an apostrophe marks as text whatever could begin a formula there.
     """
-    text, headings = io.StringIO(), sorted({heading for hit in hits for heading in hit.details})
-    csv.writer(text).writerow(["path", "score", "match", "taken", "objects", "offline", "moment", *headings])
-    table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    rows, headings = [], sorted({heading for hit in hits for heading in hit.details})
     for hit in hits:
         labels = as_cell(found.label for found in hit.objects)
         details = [as_cell(hit.details.get(heading, ())) for heading in headings]
         cells = [round(hit.score, 4), hit.match, hit.taken or "", labels, hit.offline, hit.moment, *details]
-        table.writerows([path.absolute(), *cells] for path in hit.paths)
-    return text.getvalue().encode("utf-8-sig", "surrogateescape")  # Excel needs the mark to read UTF-8
+        rows += [[path.absolute(), *cells] for path in hit.paths]
+    return csv_table(["path", "score", "match", "taken", "objects", "offline", "moment", *headings], rows)
 
 
 def _coco_shape(found: "Found") -> dict[str, object]:

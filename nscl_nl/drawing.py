@@ -2,6 +2,7 @@
 
 import io
 import math
+from base64 import b64encode
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -85,3 +86,8 @@ def with_boxes(
 def jpeg(image: Image.Image) -> bytes:
     image.save(packed := io.BytesIO(), "JPEG", quality=85)
     return packed.getvalue()
+
+
+def inline_jpeg(packed: bytes) -> str:
+    """An address that holds the picture itself."""
+    return f"data:image/jpeg;base64,{b64encode(packed).decode()}"

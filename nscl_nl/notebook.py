@@ -1,12 +1,11 @@
 """Results and answers as HTML that holds its own pictures, for Jupyter. All text is escaped."""
 
-from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from nscl_nl.drawing import drawn, jpeg
+from nscl_nl.drawing import drawn, inline_jpeg, jpeg
 from nscl_nl.errors import UserError
 
 if TYPE_CHECKING:
@@ -31,10 +30,10 @@ def _text(text: object) -> str:
 
 def picture(photo: Path, side: int, objects: Sequence["Found"] = (), arrows: Sequence["Arrow"] = ()) -> str:
     try:
-        encoded = b64encode(jpeg(drawn(photo, side, objects, arrows))).decode()
+        address = inline_jpeg(jpeg(drawn(photo, side, objects, arrows)))
     except UserError as error:
         return f"<p>{_text(error)}</p>"
-    return f'<img alt="{_text(photo.name)}" src="data:image/jpeg;base64,{encoded}">'
+    return f'<img alt="{_text(photo.name)}" src="{address}">'
 
 
 def _page(title: str, notes: Iterable[str], row: str) -> str:
@@ -54,12 +53,15 @@ def grid(title: str, notes: Sequence[str], tiles: Sequence[Tile]) -> str:
     return _page(title, notes, "".join(figures))
 
 
+def step_list(steps: Iterable["Step"]) -> str:
+    def item(step: "Step") -> str:
+        chance = "" if step.probability is None else f" ({step.probability:.2f})"
+        return f"<li>{_text(step.text)}: <b>{_text(step.result)}</b>{chance} <small>{_text(step.sources_line)}</small>"
+
+    return f"<ol>{''.join(map(item, steps))}</ol>"
+
+
 def trace(title: str, notes: Sequence[str], photo: Path | None, steps: Sequence["Step"]) -> str:
     """The steps, beside the photo with the boxes that they found."""
     objects = list({found.box: found for step in steps for found in step.objects}.values())
-    items = (
-        f"<li>{_text(step.text)}: <b>{_text(step.result)}</b>"
-        f"{'' if step.probability is None else f' ({step.probability:.2f})'} <small>{_text(step.sources_line)}</small>"
-        for step in steps
-    )
-    return _page(title, notes, f"{picture(photo, PICTURE_PIXELS, objects) if photo else ''}<ol>{''.join(items)}</ol>")
+    return _page(title, notes, f"{picture(photo, PICTURE_PIXELS, objects) if photo else ''}{step_list(steps)}")

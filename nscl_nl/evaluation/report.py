@@ -1,13 +1,14 @@
 """One self-contained HTML page: the scores, and a sample of traces drawn on their photos."""
 
-import base64
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 from typing import Any
 
-from nscl_nl.drawing import drawn, jpeg
+from nscl_nl.drawing import drawn, inline_jpeg, jpeg
 from nscl_nl.explanation import Found, Opinion, Step
+from nscl_nl.notebook import step_list
 from nscl_nl.vqa_files import Question
 
 HEAD = '<!doctype html><html lang="en"><meta charset="utf-8"><title>nscl eval</title>'
@@ -20,11 +21,9 @@ pre{overflow-x:auto}th{text-align:left;padding-right:1rem}td{overflow-wrap:anywh
 .right{color:#16794c}.wrong{color:#b42318}"""
 
 
-def _step(step: dict[str, Any]) -> str:
-    chance = "" if step["probability"] is None else f" ({step['probability']:.2f})"
-    opinions = tuple(Opinion(**each) for each in step["opinions"])
-    sources = Step("", "", None, "", (), step["source"], opinions).sources_line
-    return f"<li>{escape(step['text'])}: <b>{escape(step['result'])}</b>{chance} <small>{escape(sources)}</small>"
+def _step(logged: dict[str, Any]) -> Step:
+    objects, opinions = (Found(**each) for each in logged["objects"]), (Opinion(**each) for each in logged["opinions"])
+    return replace(Step(**logged), objects=(*objects,), opinions=(*opinions,))
 
 
 def _choices(question: Question, scores: Mapping[str, float]) -> str:
@@ -35,15 +34,16 @@ def _choices(question: Question, scores: Mapping[str, float]) -> str:
 
 
 def _article(question: Question, line: dict[str, Any]) -> str:
-    objects = {tuple(found["box"]): Found(**found) for step in line["trace"] for found in step["objects"]}
-    picture = base64.b64encode(jpeg(drawn(question.photo, PICTURE_PIXELS, list(objects.values())))).decode()
+    steps = [*map(_step, line["trace"])]
+    objects = {tuple(found.box): found for step in steps for found in step.objects}
+    picture = inline_jpeg(jpeg(drawn(question.photo, PICTURE_PIXELS, list(objects.values()))))
     verdict = "" if question.answer is None else "right" if question.is_answered_by(line["answer"]) else "wrong"
     truth = f"; the right answer is {escape(question.answer or '')}" if verdict == "wrong" else ""
     return (
-        f'<article><img alt="" src="data:image/jpeg;base64,{picture}"><div><h2>{escape(question.text)}</h2>'
+        f'<article><img alt="" src="{picture}"><div><h2>{escape(question.text)}</h2>'
         f'<p class="{verdict}"><b>{escape(line["answer"])}</b> '
         f"({line['confidence']:.2f}, by the {line['answered_by']}){truth}</p>{_choices(question, line['scores'])}"
-        f"<code>{escape(line['program'])}</code><ol>{''.join(map(_step, line['trace']))}</ol>"
+        f"<code>{escape(line['program'])}</code>{step_list(steps)}"
         f"<small>Question {question.id}, on {escape(question.photo.name)}</small></div></article>"
     )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from nscl_nl.drawing import jpeg
+from nscl_nl.drawing import inline_jpeg, jpeg
 from nscl_nl.index import UserError
 from nscl_nl.media.photo import UnreadablePhoto, open_photo
 from nscl_nl.ui.app import payloads
@@ -51,7 +51,7 @@ def _keep_upload() -> None:
         reason = "it is a video, which can be asked about once it is in the library" if "#t=" in error.reason else None
         set_outcome("upload", f"Cannot read {file.name}: {reason or error.reason}", "problem")
         return
-    state.uploaded = Subject(path, as_text(file.name), payloads.inline_jpeg(jpeg(photo.image)), photo.size)
+    state.uploaded = Subject(path, as_text(file.name), inline_jpeg(jpeg(photo.image)), photo.size)
     st.query_params.from_dict({"upload": "1"})
 
 

@@ -8,14 +8,13 @@ from functools import lru_cache, partial
 import streamlit as st
 from PIL import Image
 
-from nscl_nl.drawing import cropped, jpeg, square_around
+from nscl_nl.drawing import cropped, inline_jpeg, jpeg, square_around
 from nscl_nl.index import UserError
 from nscl_nl.index.people import Face, FaceGroup
 from nscl_nl.index.words import Example, Word
 from nscl_nl.parsers.language.wording import counted
 from nscl_nl.ui.app import cards
 from nscl_nl.ui.app.library_page import alone
-from nscl_nl.ui.app.payloads import inline_jpeg
 from nscl_nl.ui.app.state import library, start_indexing
 from nscl_nl.ui.app.widgets import attempt, component, confirm, heading, say, show_outcome
 from nscl_nl.ui.app.wording import for_app

@@ -1,6 +1,5 @@
 """Photos, steps and answers as the JSON that the components in `web/` draw."""
 
-import base64
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -18,10 +17,6 @@ if TYPE_CHECKING:
     from nscl_nl.explanation import Found, Step
 
 Json = dict[str, Any]
-
-
-def inline_jpeg(jpeg: bytes) -> str:
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
 
 
 def thumbnail_address(photo: int) -> str:

@@ -8,13 +8,13 @@ from urllib.parse import urlencode
 import streamlit as st
 from PIL import Image
 
-from nscl_nl.drawing import jpeg
+from nscl_nl.drawing import inline_jpeg, jpeg
 from nscl_nl.index import Hit
 from nscl_nl.index.words import Example, Word
 from nscl_nl.parsers.language.wording import counted
 from nscl_nl.scene import Box
 from nscl_nl.ui.app import cards, faces
-from nscl_nl.ui.app.payloads import inline_jpeg, thumbnail_address
+from nscl_nl.ui.app.payloads import thumbnail_address
 from nscl_nl.ui.app.state import library
 from nscl_nl.ui.app.view import View
 from nscl_nl.ui.app.widgets import attempt, component, confirm, heading, links, plain, say, show_outcome
