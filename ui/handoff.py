@@ -9,9 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
-from platformdirs import user_state_path
-
-from nscl_nl.ui.secret import PROOF_PATH, private_folder, proof, user_token
+from nscl_nl.ui.secret import PROOF_PATH, private_folder, private_path, proof, user_token
 
 ADDRESS = "127.0.0.1"
 COMMAND_PATH = "/api/command"
@@ -36,7 +34,7 @@ def offered(port: int) -> Iterator[None]:
 
 
 def _ports() -> Iterator[int]:
-    for notice in user_state_path("nscl-nl").glob("app/*.server"):
+    for notice in private_path().glob("*.server"):
         with suppress(OSError, ValueError):
             if notice.read_text() == _installation():
                 yield int(notice.stem)

@@ -73,9 +73,8 @@ class Host:
     @staticmethod
     def _identity(library: Library) -> tuple[int, int]:
         """It changes if the library is deleted and made anew, or if its concepts are trained again."""
-        return (
-            library.path / FILE_NAME
-        ).stat().st_ino if library.exists else 0, library.concepts.path.stat().st_mtime_ns
+        record = (library.path / FILE_NAME).stat().st_ino if library.exists else 0
+        return record, library.concepts.path.stat().st_mtime_ns
 
     def _is_ours(self, options: Namespace, command: Command) -> bool:
         """Whether the command would have opened just what this server has open."""

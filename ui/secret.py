@@ -11,8 +11,13 @@ from nscl_nl.atomic import write_whole
 PROOF_PATH = "/api/proof"  # It needs no token, since a client asks it before it trusts a server with one.
 
 
+def private_path() -> Path:
+    """Where `private_folder` is, without making it."""
+    return user_state_path("nscl-nl") / "app"
+
+
 def private_folder() -> Path:
-    folder = user_state_path("nscl-nl") / "app"
+    folder = private_path()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 
