@@ -1,4 +1,4 @@
-"""The peers, on stock transformers in float32: one SigLIP 2 vector a photo, and DETR at its own size."""
+"""The stock pipeline that indexing is timed beside: SigLIP 2, and DETR at its own size, on transformers in float32."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,12 +27,6 @@ class Flat:
         )
         inputs = (self.processor(images=group, return_tensors="pt") for group in groups)
         return normalize(torch.cat([self.model.vision_model(**batch).pooler_output for batch in inputs]))
-
-    @torch.inference_mode()
-    def texts(self, texts: Sequence[str]) -> Tensor:
-        lowered = [text.lower() for text in texts]
-        tokens = self.processor(text=lowered, padding="max_length", max_length=64, truncation=True, return_tensors="pt")
-        return normalize(torch.cat([self.model.text_model(ids).pooler_output for ids in tokens.input_ids.split(BATCH)]))
 
 
 class StockDetector:

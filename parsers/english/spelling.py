@@ -13,7 +13,6 @@ Rewrites = Sequence[tuple[str, Replacement]]
 
 PHOTOS = f"(?:{'|'.join(word_list('photo'))})"
 CLAUSE_START = r"(?:^|(?<=[,;.] )|(?<=\bbut )|(?<=\band ))"
-CLAUSE_END = r"(?=$| ?[,;.]| but\b| and\b)"
 DO_NOT = r"(?:(?:do|does|should|must|would) ?(?:not|n't)|never|won't)"
 CANNOT = r"(?:can ?not|can't|could ?(?:not|n't))"
 EXCEPT = r"(?:but not|except(?: for)?|excluding|other than|apart from|aside from|besides)"
